@@ -1,0 +1,1 @@
+"""Label one frame of a video and get steady masks for all of it."""
