@@ -1,0 +1,75 @@
+"""Local appearance: each cell is compared with the labelled cells around the same place."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Floats, Image
+from masktrail.compiled import kernel
+from masktrail.cues.view import Layers
+
+CHROMA_WEIGHT = 2.0
+"""A difference in a or b says more than one in L, which shading changes."""
+
+LIKENESS_SCALE = 14.0
+"""The colour distance at which a neighbour's vote has fallen to a quarter."""
+
+NO_VOTES = 0.02
+"""Added to both sides, so that a colour found on neither gives even odds."""
+
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+def spiral(radius: int, count: int) -> NDArray[np.intp]:
+    """`(count, 2)` offsets spread over a disc, more densely toward its centre."""
+    turns = np.arange(count)
+    points = radius * (turns / count) ** 0.7 * np.exp(1j * GOLDEN_ANGLE * turns)
+    return np.rint(np.stack([points.imag, points.real], -1)).astype(np.intp)
+
+
+def colour_planes(lab: Image | Layers) -> Floats:
+    """The channels as `(C, H, W)` floats, with colour in units of `LIKENESS_SCALE`."""
+    weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT, LIKENESS_SCALE / 255]) / LIKENESS_SCALE
+    planes = np.array(cv2.split(lab), np.float32)
+    planes *= weights.astype(np.float32)[: len(planes), None, None]
+    return planes
+
+
+def colour_error(planes: Floats, other: Floats) -> Floats:
+    """A compressed distance between the colours of two pictures, cell by cell."""
+    difference = planes - other[:3]
+    return np.asarray(np.log(0.2 + np.einsum("chw,chw->hw", difference, difference)) / 2)
+
+
+def neighbour_votes(planes: Floats, labelled: Floats, offsets: NDArray[np.intp]) -> Floats:
+    """`(2, H, W)` logs of the votes for the label and against it.
+
+    Each cell of `labelled` (colour planes, then the label's share) that lies at one of the
+    `offsets` votes with the likeness of its colour.
+    """
+    if planes.shape[0] != 3 or labelled.shape != (4, *planes.shape[1:]):
+        raise ValueError(f"cannot compare planes {planes.shape} with {labelled.shape}")
+    votes = np.full((2, *planes.shape[1:]), NO_VOTES, np.float32)
+    _add_votes(planes, labelled, offsets, votes)
+    return np.log(votes, out=votes)
+
+
+@kernel
+def _add_votes(planes: Floats, labelled: Floats, offsets: NDArray[np.intp], votes: Floats) -> None:
+    _, height, width = planes.shape
+    for y in range(height):
+        for offset in range(len(offsets)):
+            row, shift = y + offsets[offset, 0], offsets[offset, 1]
+            if not 0 <= row < height or abs(shift) >= width:
+                continue
+            at, to = max(-shift, 0), max(shift, 0)
+            own_l, own_a, own_b = planes[0, y, at:], planes[1, y, at:], planes[2, y, at:]
+            other_l, other_a = labelled[0, row, to:], labelled[1, row, to:]
+            other_b, share = labelled[2, row, to:], labelled[3, row, to:]
+            ayes, noes = votes[0, y, at:], votes[1, y, at:]
+            for x in range(width - abs(shift)):
+                dl, da, db = own_l[x] - other_l[x], own_a[x] - other_a[x], own_b[x] - other_b[x]
+                spread = np.float32(1) + dl * dl + da * da + db * db
+                likeness = np.float32(1) / (spread * spread)
+                ayes[x] += likeness * share[x]
+                noes[x] += likeness - likeness * share[x]

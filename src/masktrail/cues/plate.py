@@ -1,0 +1,38 @@
+"""A clean plate: the scenery around and behind a label, kept in register with the camera."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from masktrail.cues.view import Layers, View
+from masktrail.motion.window import Motion, Window, resample
+
+FADE = 0.95
+"""Trust in hidden scenery that is left after a frame, as errors of registration add up."""
+
+_FRINGE = np.ones((5, 5), np.uint8)
+
+
+@dataclass(frozen=True)
+class Plate:
+    """`layers` holds Lab and, in place of a share, how far each cell can be trusted."""
+
+    window: Window
+    layers: Layers
+
+    @classmethod
+    def blank(cls, window: Window) -> "Plate":
+        return cls(window, np.zeros((window.height, window.width, 4), np.uint8))
+
+    def moved(self, window: Window, camera: Motion) -> "Plate":
+        layers = resample(self.layers, self.window, window, camera)
+        trust = cv2.extractChannel(self.layers, 3)
+        layers[..., 3] = resample(np.asarray(trust), self.window, window, camera, outside=0) * FADE
+        return Plate(window, layers)
+
+    def updated(self, view: View) -> "Plate":
+        """The plate with all the scenery that `view`, on the same window, shows."""
+        covered = cv2.dilate((view.share > 0.3).view(np.uint8), _FRINGE)
+        layers = cv2.cvtColor(view.lab, cv2.COLOR_RGB2RGBA)
+        return Plate(self.window, np.asarray(cv2.copyTo(self.layers, covered, layers), np.uint8))

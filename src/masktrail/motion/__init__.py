@@ -1,0 +1,1 @@
+"""Where things went: windows on a frame, dense flow, affine fits and template search."""

@@ -1,0 +1,40 @@
+"""A picture at halving sizes, so that any window on it costs only its own cells."""
+
+import math
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Image
+from masktrail.motion.window import STILL, Bounds, Motion, Window, resample
+
+MOST_SHRINK = 1.7
+"""Bilinear sampling aliases when it shrinks more than this, so a coarser level is taken."""
+
+
+class Pyramid:
+    """An 8-bit picture or mask. Its levels are made when first asked for."""
+
+    def __init__(self, pixels: Image) -> None:
+        self.pixels = pixels
+        self.bounds = Bounds(0, 0, pixels.shape[1], pixels.shape[0])
+        self._levels = {0: pixels}
+
+    def sample(self, window: Window, motion: Motion = STILL) -> Image:
+        depth = max(math.ceil(math.log2(window.step / MOST_SHRINK)), 0)
+        depth = min(depth, int(math.log2(min(self.pixels.shape[:2]))))
+        level = self._level(depth)
+        return resample(level, Window(0, 0, 2**depth, *level.shape[1::-1]), window, motion)
+
+    def lab(self, window: Window, motion: Motion = STILL) -> Image:
+        """The window in 8-bit CIE Lab: L from 0 to 255, a and b around 128."""
+        return np.asarray(cv2.cvtColor(self.sample(window, motion), cv2.COLOR_RGB2Lab), np.uint8)
+
+    def _level(self, depth: int) -> Image:
+        if depth not in self._levels:
+            finer = self._level(depth - 1)
+            height, width = finer.shape[0] // 2, finer.shape[1] // 2
+            even = finer[: 2 * height, : 2 * width]
+            half = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+            self._levels[depth] = np.asarray(half, np.uint8)
+        return self._levels[depth]

@@ -1,0 +1,115 @@
+"""A rectangle of a frame, sampled on a grid of its own."""
+
+import math
+from typing import Any, NamedTuple, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Mask
+
+Motion = NDArray[np.float64]
+"""A 3x3 affine map from this frame's coordinates to those of an earlier one."""
+
+Plane = TypeVar("Plane", bound=NDArray[Any])
+
+
+def affine(scale: float = 1.0, x: float = 0.0, y: float = 0.0) -> Motion:
+    """Scale about the origin, then shift."""
+    return np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]])
+
+
+STILL = affine()
+
+
+class Bounds(NamedTuple):
+    """A rectangle in frame coordinates, in which pixel `i` reaches from `i` to `i + 1`."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def size(self) -> NDArray[np.float64]:
+        return np.array([self.right - self.left, self.bottom - self.top])
+
+    @property
+    def centre(self) -> NDArray[np.float64]:
+        return np.array([self.right + self.left, self.bottom + self.top]) / 2
+
+    def grown(self, x: float, y: float) -> "Bounds":
+        return Bounds(self.left - x, self.top - y, self.right + x, self.bottom + y)
+
+    def moved(self, x: float, y: float) -> "Bounds":
+        return Bounds(self.left + x, self.top + y, self.right + x, self.bottom + y)
+
+    def clipped(self, limits: "Bounds") -> "Bounds":
+        """The part inside `limits`, which has no area if there is none."""
+        left, right = (min(max(x, limits.left), limits.right) for x in (self.left, self.right))
+        top, bottom = (min(max(y, limits.top), limits.bottom) for y in (self.top, self.bottom))
+        return Bounds(left, top, right, bottom)
+
+
+class Window(NamedTuple):
+    """`width` by `height` cells, each `step` frame pixels wide, from the corner `(left, top)`."""
+
+    left: float
+    top: float
+    step: float
+    width: int
+    height: int
+
+    @classmethod
+    def covering(cls, bounds: Bounds, step: float, multiple: int = 1) -> "Window":
+        """The smallest window over `bounds` whose sides are a `multiple` of cells.
+
+        Windows of one step share one lattice, so moving between them blurs nothing.
+        """
+        column, row = math.floor(bounds.left / step), math.floor(bounds.top / step)
+        cells = (bounds.right / step - column, bounds.bottom / step - row)
+        width, height = (max(math.ceil(n / multiple), 1) * multiple for n in cells)
+        return cls(column * step, row * step, step, width, height)
+
+    @property
+    def bounds(self) -> Bounds:
+        right, bottom = self.left + self.width * self.step, self.top + self.height * self.step
+        return Bounds(self.left, self.top, right, bottom)
+
+    @property
+    def to_frame(self) -> Motion:
+        """Maps a cell's (column, row) to its centre in the frame."""
+        return affine(self.step, self.left + self.step / 2, self.top + self.step / 2)
+
+    @property
+    def from_frame(self) -> Motion:
+        return affine(1 / self.step, -self.left / self.step - 0.5, -self.top / self.step - 0.5)
+
+    def overlaps(self, other: "Window") -> bool:
+        return bool(self.bounds.clipped(other.bounds).size.all())
+
+    def bounds_of(self, mask: Mask) -> Bounds:
+        """The rectangle around the true cells."""
+        x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+        left, top = self.left + x * self.step, self.top + y * self.step
+        return Window(left, top, self.step, width, height).bounds
+
+
+def resample(
+    plane: Plane,
+    source: Window,
+    target: Window,
+    motion: Motion = STILL,
+    outside: float | None = None,
+) -> Plane:
+    """Carry values from one window to another. Past its edge `source` repeats, or is `outside`."""
+    result = cv2.warpAffine(
+        plane,
+        (source.from_frame @ motion @ target.to_frame)[:2],
+        (target.width, target.height),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,
+        borderValue=(outside or 0.0,) * 4,
+    )
+    return cast(Plane, result)

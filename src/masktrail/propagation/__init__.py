@@ -1,0 +1,1 @@
+"""Following labels from their keyframes through the other frames."""

@@ -1,0 +1,22 @@
+"""Weighing the cues against one another, with weights fitted to generated scenes."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Floats
+from masktrail.propagation.belief import CERTAIN
+
+WEIGHTS = Path(__file__).with_name("fusion.onnx")
+
+
+class Fusion:
+    """A small convolutional network from cue planes to log-odds. Each thread needs its own."""
+
+    def __init__(self, weights: Path = WEIGHTS) -> None:
+        self._network = cv2.dnn.readNetFromONNX(np.fromfile(weights, np.uint8))
+
+    def __call__(self, planes: Floats) -> Floats:
+        self._network.setInput(planes[None])
+        return np.asarray(self._network.forward()[0, 0].clip(-CERTAIN, CERTAIN), np.float32)

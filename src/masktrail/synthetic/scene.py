@@ -1,0 +1,61 @@
+"""A clip that renders any of its frames, with the truth, on demand."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Image, Labels
+from masktrail.synthetic.actors import Actor, draw_actor
+from masktrail.synthetic.paths import Matrix, Path, Wave
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Actors, back to front, before a backdrop. Coordinates start at the frame's centre."""
+
+    width: int
+    height: int
+    length: int
+    backdrop: Image
+    actors: tuple[Actor, ...]
+    camera: Path = Path()
+    backdrop_label: int = 0
+    shutter: float = 0.0
+    """Share of a frame's time that is exposed, which sets the motion blur."""
+    log_exposure: Wave = Wave()
+    softness: float = 0.5
+    """Deviation of the lens's blur, in pixels."""
+    noise: float = 1.5
+    """Deviation of the sensor's noise, in grey levels."""
+
+    def __iter__(self) -> Iterator[tuple[Image, Labels]]:
+        return map(self.render, range(self.length))
+
+    def render(self, index: int) -> tuple[Image, Labels]:
+        """The RGB picture and the true labels of one frame."""
+        size = (self.width, self.height)
+        view = self._view(index, parallax=1.0)[:2]
+        picture = np.asarray(
+            cv2.warpAffine(self.backdrop, view, size, borderMode=cv2.BORDER_REFLECT), np.uint8
+        )
+        labels = np.full(size[::-1], self.backdrop_label, np.uint8)
+        for actor in self.actors:
+            opening = self._view(index - self.shutter, actor.parallax)
+            joint = actor.body.joint
+            opening[:2, 2] += (joint.at(index - self.shutter) - joint.at(index))[:2, 2]
+            draw_actor(picture, labels, actor, (self._view(index, actor.parallax), opening), index)
+        return self._photograph(picture, index), labels
+
+    def _view(self, time: float, parallax: float) -> Matrix:
+        view = self.camera.at(time)
+        view[:2, 2] = view[:2, 2] * parallax + (self.width / 2, self.height / 2)
+        return view
+
+    def _photograph(self, picture: Image, index: int) -> Image:
+        soft = cv2.GaussianBlur(picture, (0, 0), self.softness)
+        grain = np.random.default_rng(index).integers(256, size=picture.shape, dtype=np.uint8)
+        spread = self.noise * np.sqrt(12) / 256
+        exposure = float(np.exp(self.log_exposure.at(index)))
+        return np.asarray(cv2.addWeighted(soft, exposure, grain, spread, -127.5 * spread), np.uint8)

@@ -1,0 +1,76 @@
+"""Examples for the fusion, recorded while it tracks generated scenes.
+
+The tracker runs on its own answers, so the examples hold the mistakes that it has to undo.
+"""
+
+from collections.abc import Iterator
+from itertools import chain, count, islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from masktrail.motion.pyramid import Pyramid
+from masktrail.propagation.belief import CERTAIN, Belief
+from masktrail.propagation.evidence import PLANE_LIMIT, Evidence
+from masktrail.propagation.follower import Follower
+from masktrail.propagation.fusion import Fusion
+from masktrail.synthetic import random_scene
+
+SIDE = 96
+"""Examples are square crops of a window."""
+
+QUANTUM = PLANE_LIMIT / 127
+"""Planes are stored as int8. The last holds the truth from 0 to 127, or -1 off the window."""
+
+LEAST_AREA = 120
+PATIENCE = 6
+"""Frames for which a track may be wholly wrong before its examples are of no more use."""
+
+
+def record(first_seed: int, size: int, weights: Path | None) -> np.ndarray:
+    """`(size, SIDE, SIDE, planes + 1)` examples. With no weights yet, noisy truth leads."""
+    cv2.setNumThreads(1)
+    fusion = Fusion(weights) if weights else None
+    episodes = (_episode(seed, fusion) for seed in count(first_seed))
+    return np.array(list(islice(chain.from_iterable(episodes), size)))
+
+
+def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
+    rng = np.random.default_rng([seed, 1])
+    whole_scene = rng.random() < 0.08
+    frames = iter(random_scene(seed, 20 if whole_scene else 45, whole_scene=whole_scene))
+    picture, truth = next(frames)
+    labels = [k for k in np.unique(truth).tolist() if k and np.sum(truth == k) > LEAST_AREA]
+    cells = 30_000 if whole_scene else 18_000
+    follower = Follower(Pyramid(picture), {k: truth == k for k in labels}, whole_scene, cells)
+    failures = dict.fromkeys(labels, 0)
+    for picture, truth in frames:
+        if not follower.tracks:
+            return
+        evidence, beliefs = follower.observe(Pyramid(picture)), {}
+        for label, seen in evidence.items():
+            share = Pyramid((truth == label) * np.uint8(255)).sample(seen.window) / np.float32(255)
+            log_odds = fusion(seen.planes) if fusion else _noisy_truth(rng, seen, share)
+            beliefs[label] = Belief(seen.window, log_odds)
+            found, wanted = log_odds > 0, share > 0.5
+            wrong = np.sum(found & wanted) < 0.1 * np.sum(found | wanted)
+            failures[label] = failures[label] + 1 if wrong else 0
+            yield _crop(rng, seen.planes, share)
+        follower.learn(evidence, beliefs)
+        follower.tracks = {k: t for k, t in follower.tracks.items() if failures[k] < PATIENCE}
+
+
+def _noisy_truth(rng: np.random.Generator, seen: Evidence, share: np.ndarray) -> np.ndarray:
+    noise = cv2.resize(rng.random((6, 6), np.float32), share.shape[::-1])
+    return CERTAIN * (2 * np.where(noise > 0.5, share, seen.expected) - 1)
+
+
+def _crop(rng: np.random.Generator, planes: np.ndarray, share: np.ndarray) -> np.ndarray:
+    top, left = (rng.integers(max(side - SIDE, 0) + 1) for side in share.shape)
+    stack = np.concatenate([planes / QUANTUM, share[None] * 127])
+    inside = np.rint(stack[:, top : top + SIDE, left : left + SIDE]).astype(np.int8)
+    example = np.zeros((SIDE, SIDE, len(stack)), np.int8)
+    example[..., -1] = -1
+    example[: inside.shape[1], : inside.shape[2]] = inside.transpose(1, 2, 0)
+    return example
