@@ -1,0 +1,125 @@
+"""One meaning for every value and colour across a set of mask files."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Labels, label_dtype, unlabelled_value
+from masktrail.errors import InputError
+from masktrail.media.masks import NumberedMask, PaintedMask, read_mask
+from masktrail.media.paints import BLACK, SAME_PAINT, WHITE, Colour
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """What a legend needs to know about a file, without its pixels."""
+
+    path: Path
+    ids: frozenset[int] = frozenset()
+    colours: tuple[Colour, ...] = ()
+    has_top_value: bool = False
+
+
+class Legend:
+    """Reads a set of mask files so that an id is the same object in all of them.
+
+    Indexed and 16-bit values and grey levels are ids. Black is 0. A colour that an indexed file or
+    `palette` shows an id in is that id, so a mask survives being saved as RGB. Other colours take
+    the lowest free ids in the order of `paths`, so a file added at the end renumbers nothing.
+
+    Args:
+        paths: every file that will be read.
+        palette: `(256, 3)`, the colours in which masks are written.
+        known: colours whose ids are already settled.
+        one_tool: the files follow one convention, so beside any indexed ids 255 is unlabelled.
+    """
+
+    def __init__(
+        self,
+        paths: Iterable[Path],
+        palette: NDArray[np.uint8],
+        known: Mapping[Colour, int] | None = None,
+        *,
+        one_tool: bool = False,
+    ) -> None:
+        self.colours: dict[Colour, int] = dict(known or {})
+        """The id of each painted colour other than black."""
+        self._shown_as = {tuple(colour): i for i, colour in enumerate(palette[:-1].tolist())}
+        self._paints: dict[Colour, Colour] = {BLACK: BLACK} | {c: c for c in self.colours}
+        files = [self._survey(path) for path in paths]
+        self._top_is_unlabelled = any(
+            file.ids and (one_tool or file.has_top_value) for file in files
+        )
+        if not self._top_is_unlabelled:
+            files = [_Contents(f.path, colours=(WHITE,)) if f.has_top_value else f for f in files]
+            self._paints[WHITE] = WHITE
+        self._number_greys(files)
+        self._number_colours(files)
+
+    def read(self, path: Path) -> Labels:
+        """The ids in one of the legend's files."""
+        mask = read_mask(path)
+        if isinstance(mask, NumberedMask):
+            top = unlabelled_value(mask.labels)
+            if self._top_is_unlabelled or top not in mask.values:
+                return mask.labels
+            mask = PaintedMask((mask.labels == top).view(np.uint8), [BLACK, WHITE])
+        paints = [self._paint(colour, exact=mask.exact) for colour in mask.colours]
+        ids = [0 if paint == BLACK else self.colours[paint] for paint in paints]
+        return np.asarray(np.array(ids, label_dtype(max(ids)))[mask.indices])
+
+    def _survey(self, path: Path) -> _Contents:
+        mask = read_mask(path)
+        if isinstance(mask, NumberedMask):
+            top = unlabelled_value(mask.labels)
+            self._shown_as.update(mask.palette)
+            return _Contents(path, mask.values - {0, top}, has_top_value=top in mask.values)
+        paints = {self._paint(colour, exact=mask.exact) for colour in mask.colours}
+        # Descending, so that red, green and blue become 1, 2 and 3.
+        return _Contents(path, colours=tuple(sorted(paints - {BLACK}, reverse=True)))
+
+    def _paint(self, colour: Colour, *, exact: bool) -> Colour:
+        """The paint that a colour stands for: an estimate joins one that was seen before."""
+        if colour not in self._paints:
+            nearest = min(self._paints.values(), key=lambda paint: math.dist(paint, colour))
+            same = not exact and math.dist(nearest, colour) <= SAME_PAINT
+            self._paints[colour] = nearest if same else colour
+        return self._paints[colour]
+
+    def _number_greys(self, files: list[_Contents]) -> None:
+        for file in files:
+            if all(min(colour) == max(colour) for colour in file.colours):
+                for grey in set(file.colours) - {WHITE}:
+                    self.colours.setdefault(grey, grey[0])
+
+    def _number_colours(self, files: list[_Contents]) -> None:
+        # Beside other paints white is one more. Alone it only says "the object".
+        white_is_alone = all(file.colours in ((), (WHITE,), ((1, 1, 1),)) for file in files)
+        earlier: set[int] = set()
+        for file in files:
+            if white_is_alone and file.colours == (WHITE,) and WHITE not in self.colours:
+                self.colours[WHITE] = _the_one_object(earlier, file.path)
+            here = {self.colours[colour] for colour in file.colours if colour in self.colours}
+            new = [colour for colour in file.colours if colour not in self.colours]
+            for colour in sorted(new, key=lambda colour: colour not in self._shown_as):
+                label = self._shown_as.get(colour)
+                if label is None or label in here:
+                    taken = earlier.union(self.colours.values())
+                    label = next(i for i in itertools.count(1) if i not in taken)
+                self.colours[colour] = label
+                here.add(label)
+            earlier |= (here - {0}) | file.ids
+
+
+def _the_one_object(ids: set[int], path: Path) -> int:
+    if len(ids) > 1:
+        raise InputError(
+            f"{path} shows one object, but not which of the other masks' ids it is "
+            f"({', '.join(map(str, sorted(ids)))}). Save it as an indexed PNG with that id."
+        )
+    return min(ids, default=1)

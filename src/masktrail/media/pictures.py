@@ -1,0 +1,92 @@
+"""Decoding one picture file, or one page of it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from PIL import ExifTags, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+
+from masktrail.errors import InputError
+
+DEEP_GREY_MODES = frozenset({"I", "I;16", "I;16B", "I;16L", "I;16N", "F"})
+SIDEWAYS_ORIENTATIONS = frozenset({5, 6, 7, 8})
+JPEG_FORMATS = frozenset({"JPEG", "MPO"})
+JPEG_END = b"\xff\xd9"
+OPENCV_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """Turn the many ways in which Pillow rejects a file into one message that names it."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"There is no file {path}. Check the path.") from None
+    except UnidentifiedImageError:
+        raise InputError(f"{path} is not an image. Replace it or remove it.") from None
+    except (
+        OSError,
+        EOFError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+        PIL.Image.DecompressionBombError,
+    ) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {path} ({cause}). Replace it or remove it.") from error
+
+
+def upright_size(picture: ImageFile) -> tuple[int, int]:
+    """Width and height as a viewer shows them, from the header alone."""
+    width, height = picture.size
+    # Pillow turns a TIFF's size itself, and would decode a whole PNG to look for late EXIF.
+    if picture.format == "TIFF" or "exif" not in picture.info:
+        return width, height
+    sideways = picture.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    return (height, width) if sideways else (width, height)
+
+
+def is_deep(picture: ImageFile) -> bool:
+    """Whether a picture that is not yet decoded has more than 8 bits to a sample."""
+    if picture.mode in DEEP_GREY_MODES:
+        return True
+    if picture.format == "TIFF":
+        return bool(np.max(picture.getexif().get(ExifTags.Base.BitsPerSample, 1)) > 8)
+    if picture.format == "PNG":
+        return ";16" in str(picture.tile[0].args)
+    if picture.format == "PPM":
+        layout = picture.tile[0].args
+        return isinstance(layout, tuple) and isinstance(layout[-1], int) and layout[-1] > 255
+    return False
+
+
+def decode_picture(picture: ImageFile, path: Path) -> NDArray[Any]:
+    """The current page, upright: `(H, W, 3)` RGB, or `(H, W)` if deep grey, at its own depth."""
+    if picture.mode in DEEP_GREY_MODES:
+        return np.asarray(ImageOps.exif_transpose(picture))
+    if is_deep(picture):
+        # Pillow keeps only the high byte of deep colour, which flattens 12-bit data.
+        page = picture.tell()
+        file = np.memmap(path, np.uint8, "r")
+        _, pages = cv2.imdecodemulti(file, OPENCV_RGB, None, (page, page + 1))
+        if not pages:
+            raise OSError("its data is damaged")
+        return pages[0]
+    if picture.format in JPEG_FORMATS and picture.mode == "RGB":
+        # OpenCV is quicker and takes the GIL only once, but is silent about a file cut short.
+        data = path.read_bytes()
+        if data.endswith(JPEG_END):
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), OPENCV_RGB)
+            if pixels is not None:
+                return pixels
+    upright = ImageOps.exif_transpose(picture)
+    upright.info.pop("transparency", None)
+    return np.array(upright.convert("RGB"))

@@ -1,0 +1,87 @@
+"""What every source of frames offers."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+
+from masktrail.arrays import Image
+from masktrail.errors import InputError
+
+Frames = Generator[Image, None, None]
+
+# Hashing more than this would hold up the first mask by over a quarter of a second.
+MOST_HASHED_BYTES = 256 << 20
+
+
+class TruncatedVideoError(InputError):
+    """A video breaks off before its end. The frames before the break have their masks."""
+
+
+class FrameSource(ABC):
+    """Upright, contiguous RGB frames of one size. Several threads may read at once."""
+
+    size_wh: tuple[int, int]
+    length_hint: int | None
+    """For progress bars only: a video file's header can be wrong or silent."""
+    path: Path | None = None
+    fps: Fraction | None = None
+    truncated: bool = False
+    """Whether reading has met a break in the file. The frames just end there."""
+
+    @abstractmethod
+    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
+        """Frames `start` to `stop - 1`, or as many of them as there are."""
+
+    @abstractmethod
+    def reversed_frames(self, start: int, stop: int) -> Frames:
+        """The same pictures as `frames(start, stop)`, last first."""
+
+    @abstractmethod
+    def count(self) -> int:
+        """The exact number of frames. A video file is decoded to its end to find it."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A digest that changes when the frames do."""
+
+    def close(self) -> None:  # noqa: B027 (most sources keep nothing open)
+        """Release any files that are kept open between reads."""
+
+    def frame(self, index: int) -> Image:
+        """One frame; a number outside the video is refused."""
+        if index >= 0:
+            with closing(self.frames(index, index + 1)) as frames:
+                for frame in frames:
+                    return frame
+        ending = "breaks off after" if self.truncated else "has"
+        raise InputError(
+            f"There is no frame {index}: {self.path or 'the video'} {ending} {self.count()} "
+            f"frames. Choose from 0 to {self.count() - 1}."
+        )
+
+    def frame_name(self, index: int) -> str:
+        """The name that a frame's mask takes, without a suffix."""
+        return f"{index:05d}"
+
+    def frame_named(self, name: str) -> int | None:
+        """The number of the frame that `frame_name` would call `name`, if there could be one."""
+        if name.isdecimal() and self.frame_name(int(name)) == name:
+            return int(name)
+        return None
+
+
+def fingerprint_files(paths: Sequence[Path]) -> str:
+    """A digest of the files' contents or, when they are large, of their sizes and dates."""
+    stats = [path.stat() for path in paths]
+    by_content = sum(stat.st_size for stat in stats) <= MOST_HASHED_BYTES
+    digest = hashlib.sha256()
+    for path, stat in zip(paths, stats, strict=True):
+        if by_content:
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        else:
+            digest.update(f"{stat.st_size} {stat.st_mtime_ns};".encode())
+    return digest.hexdigest()

@@ -1,0 +1,213 @@
+"""Sources in which any frame can be read directly: picture files and arrays."""
+
+import hashlib
+import re
+import threading
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from masktrail.arrays import Image
+from masktrail.errors import InputError
+from masktrail.media.pictures import decode_picture, readable, upright_size
+from masktrail.media.source import Frames, FrameSource, fingerprint_files
+
+PICTURE_SUFFIXES = frozenset(
+    {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
+)
+# Enough to find a camera's bit depth despite a dark start, and few enough to start at once.
+DEPTH_SAMPLE_FRAMES = 9
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """A sort key that puts `2` before `10`."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if part.isdecimal() else part for part in parts], name
+
+
+def list_pictures(folder: Path) -> dict[str, Path]:
+    """A folder's picture files by stem, in natural order, without hidden and other files."""
+    with readable(folder):
+        paths = [
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in PICTURE_SUFFIXES
+            and not path.name.startswith(".")
+            and not path.is_dir()
+        ]
+    if not paths:
+        raise InputError(f"{folder} holds no images. Give the folder that has them directly in it.")
+    pictures: dict[str, Path] = {}
+    for path in sorted(paths, key=lambda path: (natural_key(path.stem), path.name)):
+        if (twin := pictures.setdefault(path.stem, path)) is not path:
+            raise InputError(f"{twin} and {path} name the same frame. Remove or rename one.")
+    return pictures
+
+
+class StillFrames(FrameSource):
+    """A source of known length that decodes each frame by itself."""
+
+    length_hint: int
+
+    @abstractmethod
+    def _pixels(self, index: int) -> NDArray[Any]:
+        """A frame as `decode_picture` gives it."""
+
+    @abstractmethod
+    def _describe(self, index: int) -> str:
+        """How a message names a frame."""
+
+    def count(self) -> int:
+        return self.length_hint
+
+    def frames(self, start: int = 0, stop: int | None = None) -> Frames:
+        return (self._read(index) for index in range(self.count())[start:stop])
+
+    def reversed_frames(self, start: int, stop: int) -> Frames:
+        return (self._read(index) for index in reversed(range(self.count())[start:stop]))
+
+    def _read(self, index: int) -> Image:
+        pixels = self._pixels(index)
+        self._check_size(index, (pixels.shape[1], pixels.shape[0]))
+        if pixels.dtype != np.uint8:
+            black, white = self._deep_range
+            levels = (np.nan_to_num(pixels).astype(np.float32) - black) * (255 / (white - black))
+            pixels = np.rint(levels.clip(0, 255)).astype(np.uint8)
+        return np.dstack([pixels] * 3) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
+
+    def _check_size(self, index: int, size_wh: tuple[int, int]) -> None:
+        if index == 0 and not hasattr(self, "size_wh"):
+            self.size_wh = size_wh
+        if size_wh != self.size_wh:
+            raise InputError(
+                f"{self._describe(index)} is {size_wh[0]}x{size_wh[1]}, but {self._describe(0)} "
+                f"is {self.size_wh[0]}x{self.size_wh[1]}. Make all frames one size."
+            )
+
+    @cached_property
+    def _deep_range(self) -> tuple[float, float]:
+        """The values shown as black and white: the same in every frame, so nothing flickers."""
+        black, white, whole_numbers = 0.0, 0.0, True
+        for index in set(np.linspace(0, self.count() - 1, DEPTH_SAMPLE_FRAMES, dtype=int).tolist()):
+            pixels = self._pixels(index)
+            finite = np.isfinite(pixels)
+            black = min(black, float(pixels.min(where=finite, initial=0)))
+            white = max(white, float(pixels.max(where=finite, initial=0)))
+            whole_numbers &= pixels.dtype.kind != "f"
+        if whole_numbers:
+            white = 2.0 ** max(int(white).bit_length(), 8) - 1
+        return black, white if white > black else black + 1
+
+
+class PictureFolder(StillFrames):
+    """A folder with one picture file to a frame."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        pictures = list_pictures(path)
+        self._files = list(pictures.values())
+        self._numbers = {name: index for index, name in enumerate(pictures)}
+        self.length_hint = len(self._files)
+        for index, file in enumerate(self._files):
+            with readable(file), PIL.Image.open(file) as picture:
+                self._check_size(index, upright_size(picture))
+
+    def frame_name(self, index: int) -> str:
+        return self._files[index].stem
+
+    def frame_named(self, name: str) -> int | None:
+        return self._numbers.get(name)
+
+    def fingerprint(self) -> str:
+        # The names count, because the masks take them.
+        described = ascii([*self._numbers, fingerprint_files(self._files)])
+        return hashlib.sha256(described.encode()).hexdigest()
+
+    def _describe(self, index: int) -> str:
+        return str(self._files[index])
+
+    def _pixels(self, index: int) -> NDArray[Any]:
+        file = self._files[index]
+        with readable(file), PIL.Image.open(file) as picture:
+            return decode_picture(picture, file)
+
+
+class PictureStack(StillFrames):
+    """A multi-page TIFF, or a single picture as a video of one frame."""
+
+    path: Path
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._turning = threading.Lock()
+        # Kept open because it remembers where the pages lie: reopening would walk them again.
+        self._picture: PIL.ImageFile.ImageFile | None = None
+        with readable(path), PIL.Image.open(path) as picture:
+            self.length_hint = getattr(picture, "n_frames", 1) if picture.format != "MPO" else 1
+            for index in range(self.length_hint):
+                picture.seek(index)
+                self._check_size(index, upright_size(picture))
+
+    def fingerprint(self) -> str:
+        return fingerprint_files([self.path])
+
+    def close(self) -> None:
+        with self._turning:
+            if self._picture is not None:
+                self._picture.close()
+                self._picture = None
+
+    def _describe(self, index: int) -> str:
+        return f"Page {index} of {self.path}" if index else "its first page"
+
+    def _pixels(self, index: int) -> NDArray[Any]:
+        with self._turning, readable(self.path):
+            if self.length_hint == 1:
+                with PIL.Image.open(self.path) as picture:
+                    return decode_picture(picture, self.path)
+            self._picture = self._picture or PIL.Image.open(self.path)
+            self._picture.seek(index)
+            return decode_picture(self._picture, self.path)
+
+
+class ArrayFrames(StillFrames):
+    """RGB frames in a list, an `(N, H, W, 3)` array, or anything else that can be indexed."""
+
+    def __init__(self, frames: Sequence[Image] | Image) -> None:
+        if not (hasattr(frames, "__len__") and hasattr(frames, "__getitem__")):
+            raise InputError(
+                f"A video cannot be a {type(frames).__name__}. Give a path or a list of frames, "
+                "or use Tracker for frames that arrive one by one."
+            )
+        if len(frames) == 0:
+            raise InputError("The video has no frames. Give at least one.")
+        self._frames = frames
+        self.length_hint = len(frames)
+        # Other sequences may decode on demand, so their frames are checked as they are read.
+        for index in range(len(frames) if isinstance(frames, list | tuple) else 1):
+            height, width = self._pixels(index).shape[:2]
+            self._check_size(index, (width, height))
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr(self.size_wh).encode())
+        for frame in self.frames():
+            digest.update(frame.data)
+        return digest.hexdigest()
+
+    def _describe(self, index: int) -> str:
+        return f"Frame {index}" if index else "frame 0"
+
+    def _pixels(self, index: int) -> NDArray[Any]:
+        frame = np.asarray(self._frames[index])
+        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or frame.size == 0:
+            raise InputError(
+                f"Frame {index} is {frame.dtype} with shape {frame.shape}. "
+                "Give RGB uint8 frames of shape (H, W, 3)."
+            )
+        return frame
