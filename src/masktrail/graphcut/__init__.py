@@ -1,0 +1,17 @@
+"""Minimum cuts and Potts labellings, on general graphs and on images."""
+
+from masktrail.graphcut.candidates import Candidates
+from masktrail.graphcut.expansion import label_nodes
+from masktrail.graphcut.graph import Graph, build_graph
+from masktrail.graphcut.maxflow import min_cut
+from masktrail.graphcut.pixels import LabelCosts, label_pixels
+
+__all__ = [
+    "Candidates",
+    "Graph",
+    "LabelCosts",
+    "build_graph",
+    "label_nodes",
+    "label_pixels",
+    "min_cut",
+]
