@@ -1,0 +1,114 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from vos_benchmark.evaluator import Evaluator
+
+from masktrail.errors import InputError
+from masktrail.metrics import ObjectScores, score_masks
+
+
+def clip(*frames, dtype=np.uint8):
+    """One-row frames from (predicted, truth) lists."""
+    return [(np.array([ours], dtype), np.array([theirs], dtype)) for ours, theirs in frames]
+
+
+def drifting_discs(rng, shape):
+    """A pair of masks whose objects overlap, touch the frame's edges and come and go."""
+    predicted, truth = np.zeros((2, *shape), np.uint8)
+    for label in (1, 2, 7):
+        centre, radius = rng.integers(0, shape[::-1]), rng.integers(0, 60)
+        for mask in (predicted, truth):
+            if rng.random() < 0.7:
+                shifted = (centre + rng.integers(-3, 4, 2)).tolist()
+                cv2.circle(mask, shifted, int(radius + rng.integers(0, 3)), label, cv2.FILLED)
+    return predicted, truth
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.integers(0, 2**32), st.sampled_from([(1, 9), (9, 1), (40, 50), (75, 100), (200, 330)]))
+def test_j_and_f_equal_vos_benchmarks(seed, shape):
+    rng = np.random.default_rng(seed)
+    pairs = [drifting_discs(rng, shape) for _ in range(6)]
+    oracle = Evaluator()
+    for predicted, truth in pairs[1:-1]:
+        oracle.feed_frame(predicted, truth)
+    j, f = oracle.conclude()
+
+    scores = score_masks(iter(pairs))
+
+    assert scores.frames == 6
+    assert {label: 100 * each.j for label, each in scores.objects.items()} == pytest.approx(j)
+    assert {label: 100 * each.f for label, each in scores.objects.items()} == pytest.approx(f)
+    if j:
+        assert 100 * scores.j == pytest.approx(np.mean(list(j.values())))
+        assert 100 * scores.f == pytest.approx(np.mean(list(f.values())))
+
+
+@pytest.mark.parametrize("length", [1, 2])
+def test_a_short_clip_is_scored_on_its_last_frame(length):
+    frames = clip(([0, 0, 0, 1], [1, 1, 0, 0]), ([1, 0, 0, 0], [1, 1, 0, 0]))[-length:]
+    scores = score_masks(frames)
+    assert (scores.frames, scores.j) == (length, 0.5)
+    assert (scores.pixel_accuracy, scores.wrong_pixels) == (0.75, 1)
+
+
+@pytest.mark.parametrize(("predicted", "expected"), [([0, 0], 1), ([0, 3], 0)])
+def test_a_truth_without_objects_asks_for_an_empty_prediction(predicted, expected):
+    scores = score_masks(clip(*[(predicted, [0, 0])] * 3))
+    assert (scores.j, scores.f, scores.objects) == (expected, expected, {})
+
+
+@pytest.mark.parametrize(
+    ("later_frames", "accuracy", "wrong"),
+    [
+        pytest.param([([1, 1, 2, 1], [1, 1, 2, 2])], 0.75, 1, id="plain"),
+        pytest.param([([2, 2, 1, 1], [1, 1, 2, 2])], 0, 4, id="known ids are not matched"),
+        pytest.param([([1, 2, 2, 1], [1, 1, 255, 255])], 0.5, 1, id="unlabelled truth"),
+        pytest.param([([1, 255, 255, 2], [1, 3, 3, 2])], 0.5, 2, id="unlabelled prediction"),
+        pytest.param([([1, 9, 9, 2], [1, 3, 3, 2])], 1, 0, id="new id, new class"),
+        pytest.param([([1, 3, 4, 2], [1, 3, 4, 2])], 1, 0, id="equal new ids"),
+        pytest.param([([1, 4, 3, 2], [1, 3, 4, 2])], 1, 0, id="crossed new ids"),
+        pytest.param([([1, 9, 9, 9], [1, 1, 2, 2])], 0.25, 3, id="new id, known class"),
+        pytest.param([([1, 8, 9, 9], [1, 3, 3, 3])], 0.75, 1, id="one id per class"),
+        pytest.param([([9] * 4, [3] * 4), ([9] * 4, [4] * 4)], 0.5, 2, id="one match per clip"),
+        pytest.param(
+            [([1] * 4, [1] * 4), ([1] * 4, [2, 255, 255, 255])], 0.5, 0.5, id="mean of frames"
+        ),
+        pytest.param([([1] * 4, [255] * 4), ([1] * 4, [1, 1, 1, 2])], 0.75, 1, id="blank truth"),
+    ],
+)
+def test_pixel_measures(later_frames, accuracy, wrong):
+    scores = score_masks(clip(([0, 0, 0, 0], [1, 1, 2, 2]), *later_frames))
+    assert (scores.pixel_accuracy, scores.wrong_pixels) == pytest.approx((accuracy, wrong))
+
+
+def test_unlabelled_depends_on_each_masks_type():
+    predicted = np.array([[1, 255, 0, 0]], np.uint8)
+    truth = np.array([[1, 255, 300, 65535]], np.uint16)
+    scores = score_masks([(predicted, truth)] * 3)
+    missed = ObjectScores(0, 0)
+    assert scores.objects == {1: ObjectScores(1, 1), 255: missed, 300: missed}
+    assert scores.wrong_pixels == 2
+
+
+def test_transposed_views_score_like_copies():
+    predicted, truth = drifting_discs(np.random.default_rng(1), (90, 120))
+    views = score_masks([(predicted.T, truth.T)])
+    assert views.objects
+    assert views == score_masks([(predicted.T.copy(), truth.T.copy())])
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        ([], "no masks"),
+        ([(np.zeros((2, 3), np.uint8), np.zeros((4, 5), np.uint8))], "3x2 .* 5x4"),
+        ([(np.zeros((2, 3, 3), np.uint8), np.zeros((2, 3), np.uint8))], r"\(2, 3, 3\)"),
+        ([(np.zeros((2, 3), np.uint8), np.zeros((2, 3)))], "truth is float64"),
+    ],
+)
+def test_bad_input_is_refused(pairs, message):
+    with pytest.raises(InputError, match=message):
+        score_masks(pairs)
