@@ -1,0 +1,19 @@
+"""The model's answer for one object on one crop."""
+
+from dataclasses import dataclass
+
+from masktrail.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """Pass it to `Model.remember_prediction` to learn from it."""
+
+    log_odds: Floats
+    """`(H / 4, W / 4)`, covering the crop. Not blanked when `presence` is negative."""
+    presence: float
+    """Log odds that the object is visible in the crop."""
+    quality: float
+    """The model's estimate of the mask's intersection over union, from 0 to 1."""
+    pointer: Floats
+    """`(256,)`: the decoder's summary of the whole object."""
