@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Mask
-from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.graphcut.graph import Graph, Indices
+from masktrail.graphcut.uncounted import step, uncounted_kernel
 
 Excess = NDArray[np.int64]
 """Per node, its capacity from the source less its capacity to the sink."""
@@ -69,7 +69,7 @@ def min_cut(graph: Graph, excess: Excess) -> Mask:
     return forest.parent < _FREE
 
 
-@kernel
+@uncounted_kernel
 def _push_flow(graph: Graph, excess: Excess, forest: _Forest, active: _Queue) -> None:
     _plant_roots(excess, forest, active)
     clock = 0
@@ -91,7 +91,7 @@ def _push_flow(graph: Graph, excess: Excess, forest: _Forest, active: _Queue) ->
             arc = np.uint32(arc + 1)
 
 
-@kernel
+@step
 def _plant_roots(excess: Excess, forest: _Forest, active: _Queue) -> None:
     for node in range(len(excess)):
         forest.parent[node] = _FREE
@@ -102,7 +102,7 @@ def _plant_roots(excess: Excess, forest: _Forest, active: _Queue) -> None:
             _enqueue(active, np.uint32(node))
 
 
-@kernel
+@step
 def _augment(graph: Graph, excess: Excess, forest: _Forest, last_arc: np.uint32) -> int:
     """Saturate the path from a root through `last_arc`; list the nodes cut off and count them."""
     end = graph.head[last_arc]
@@ -133,14 +133,14 @@ def _augment(graph: Graph, excess: Excess, forest: _Forest, last_arc: np.uint32)
     return count
 
 
-@kernel
+@step
 def _orphan(forest: _Forest, node: np.uint32, count: int) -> int:
     forest.parent[node] = _ORPHAN
     forest.orphans[count] = node
     return count + 1
 
 
-@kernel
+@step
 def _adopt_orphans(graph: Graph, forest: _Forest, active: _Queue, count: int, clock: int) -> None:
     """Hang each orphan from its shallowest rooted neighbour, or else set it free."""
     while count > 0:
@@ -161,7 +161,7 @@ def _adopt_orphans(graph: Graph, forest: _Forest, active: _Queue, count: int, cl
             forest.checked[node] = clock
 
 
-@kernel
+@step
 def _rooted_depth(graph: Graph, forest: _Forest, start: np.uint32, clock: int) -> int:
     """Walk towards the root, and note the depths on the way so that later walks stop early."""
     steps = 0
@@ -179,7 +179,7 @@ def _rooted_depth(graph: Graph, forest: _Forest, start: np.uint32, clock: int) -
     return forest.depth[top] + steps
 
 
-@kernel
+@step
 def _release(graph: Graph, forest: _Forest, active: _Queue, node: np.uint32, count: int) -> int:
     """Orphan a freed node's children, and wake the neighbours that could reach it again."""
     for arc in range(graph.first[node], graph.first[node + 1]):
@@ -192,7 +192,7 @@ def _release(graph: Graph, forest: _Forest, active: _Queue, node: np.uint32, cou
     return count
 
 
-@kernel
+@step
 def _enqueue(queue: _Queue, node: np.uint32) -> None:
     if not queue.holds[node]:
         queue.holds[node] = True
@@ -201,7 +201,7 @@ def _enqueue(queue: _Queue, node: np.uint32) -> None:
         queue.ends[1] = back + 1 if back + 1 < len(queue.ring) else 0
 
 
-@kernel
+@step
 def _dequeue(queue: _Queue) -> np.uint32:
     front = queue.ends[0]
     node: np.uint32 = queue.ring[front]

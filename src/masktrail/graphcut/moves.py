@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Mask
-from masktrail.compiled import kernel
 from masktrail.graphcut.candidates import Candidates
 from masktrail.graphcut.graph import Graph, Indices
 from masktrail.graphcut.maxflow import Excess, min_cut
+from masktrail.graphcut.uncounted import step, uncounted_kernel
 
 
 class Labelling(NamedTuple):
@@ -38,7 +38,7 @@ class Move(NamedTuple):
 
 
 def build_move(graph: Graph, label: int, sites: Candidates, scratch: Indices) -> Move:
-    """Lay out a network with no capacities yet. `scratch` has a place per node, holding anything."""
+    """Lay out a network with no capacities yet. `scratch` is any array with a place per node."""
     first = np.empty(len(sites.nodes) + 1, np.uint32)
     _number_sites(graph, sites.nodes, scratch, first)
     arc_count = first[-1]
@@ -62,7 +62,7 @@ def make_move(graph: Graph, move: Move, labelling: Labelling, last_turn: int, tu
     return _relabel(graph, move, labelling, min_cut(move.network, move.excess), turn)
 
 
-@kernel
+@uncounted_kernel
 def _number_sites(graph: Graph, nodes: Indices, site_of: Indices, first: Indices) -> None:
     first[0] = arc_count = 0
     for site in range(len(nodes)):
@@ -72,7 +72,7 @@ def _number_sites(graph: Graph, nodes: Indices, site_of: Indices, first: Indices
         first[site + 1] = arc_count
 
 
-@kernel
+@uncounted_kernel
 def _link_sites(graph: Graph, nodes: Indices, site_of: Indices, network: Graph) -> None:
     link = 0
     for site in range(len(nodes)):
@@ -91,7 +91,7 @@ def _link_sites(graph: Graph, nodes: Indices, site_of: Indices, network: Graph) 
             link += 1
 
 
-@kernel
+@uncounted_kernel
 def _set_capacities(graph: Graph, move: Move, labelling: Labelling, last_turn: int) -> bool:
     """Bring the disturbed sites up to date, and say whether any leans towards the label."""
     network = move.network
@@ -117,7 +117,7 @@ def _set_capacities(graph: Graph, move: Move, labelling: Labelling, last_turn: i
     return leaning
 
 
-@kernel
+@step
 def _share_out(network: Graph, link: np.uint32, total: int) -> int:
     """Make an edge's two arcs sum to `total`, with as little change to its flow as possible."""
     back = network.reverse[link]
@@ -128,7 +128,7 @@ def _share_out(network: Graph, link: np.uint32, total: int) -> int:
     return share
 
 
-@kernel
+@uncounted_kernel
 def _relabel(graph: Graph, move: Move, labelling: Labelling, taken: Mask, turn: int) -> bool:
     changed = False
     for site in range(len(taken)):

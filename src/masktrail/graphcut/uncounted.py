@@ -1,0 +1,23 @@
+"""Kernels that allocate nothing, compiled without reference counting.
+
+Numba counts a reference, atomically, each time a loop takes an array from a named tuple. It removes
+most of those counts but not those around early exits and calls, which graph searches are full of.
+"""
+
+from typing import cast
+
+import numba
+from numba.extending import register_jitable
+
+from masktrail.compiled import Function
+
+
+def uncounted_kernel(function: Function) -> Function:
+    """As `compiled.kernel`, for a function that neither makes nor returns an array."""
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    return cast(Function, jit(function))
+
+
+def step(function: Function) -> Function:
+    """A part of an uncounted kernel, inlined into it. Python does not call it."""
+    return cast(Function, register_jitable(_nrt=False, forceinline=True)(function))
