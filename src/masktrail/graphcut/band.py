@@ -110,5 +110,5 @@ def _contrast(image: Image, y: np.uint32, x: np.uint32, v: np.uint32, u: np.uint
     total = 0
     for channel in range(3):
         difference = np.int32(image[y, x, channel]) - np.int32(image[v, u, channel])
-        total += difference * difference
+        total += int(difference * difference)
     return total

@@ -142,17 +142,21 @@ def _orphan(forest: _Forest, node: np.uint32, count: int) -> int:
 
 @step
 def _adopt_orphans(graph: Graph, forest: _Forest, active: _Queue, count: int, clock: int) -> None:
-    """Hang each orphan from its shallowest rooted neighbour, or else set it free."""
-    while count > 0:
-        count -= 1
-        node = forest.orphans[count]
-        best_arc, best_depth = _FREE, _UNROOTED
+    """Hang each orphan from its shallowest rooted neighbour, or else set it free.
+
+    An adopted node stays rooted, so no node joins the list twice.
+    """
+    done = 0
+    while done < count:
+        node = forest.orphans[done]
+        done += 1
+        best_arc, best_depth = np.uint32(_FREE), _UNROOTED
         for arc in range(graph.first[node], graph.first[node + 1]):
             other = graph.head[arc]
             if forest.parent[other] < _ORPHAN and graph.capacity[graph.reverse[arc]] > 0:
                 depth = _rooted_depth(graph, forest, other, clock)
                 if depth < best_depth:
-                    best_arc, best_depth = np.int64(arc), depth
+                    best_arc, best_depth = np.uint32(arc), depth
         forest.parent[node] = best_arc
         if best_arc == _FREE:
             count = _release(graph, forest, active, node, count)
@@ -176,7 +180,7 @@ def _rooted_depth(graph: Graph, forest: _Forest, start: np.uint32, clock: int) -
         forest.depth[node] = forest.depth[top] + above
         forest.checked[node] = clock
         node = graph.head[forest.parent[node]]
-    return forest.depth[top] + steps
+    return int(forest.depth[top] + steps)
 
 
 @step

@@ -64,7 +64,7 @@ def make_move(graph: Graph, move: Move, labelling: Labelling, last_turn: int, tu
 
 @uncounted_kernel
 def _number_sites(graph: Graph, nodes: Indices, site_of: Indices, first: Indices) -> None:
-    first[0] = arc_count = 0
+    first[0] = arc_count = np.int64(0)
     for site in range(len(nodes)):
         node = nodes[site]
         site_of[node] = site

@@ -14,10 +14,10 @@ from masktrail.compiled import Function
 
 def uncounted_kernel(function: Function) -> Function:
     """As `compiled.kernel`, for a function that neither makes nor returns an array."""
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+    jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
     return cast(Function, jit(function))
 
 
 def step(function: Function) -> Function:
     """A part of an uncounted kernel, inlined into it. Python does not call it."""
-    return cast(Function, register_jitable(_nrt=False, forceinline=True)(function))
+    return register_jitable(_nrt=False, forceinline=True)(function)
