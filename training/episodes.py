@@ -15,6 +15,10 @@ from masktrail.propagation.belief import CERTAIN, Belief
 from masktrail.propagation.evidence import PLANE_LIMIT, Evidence
 from masktrail.propagation.follower import Follower
 from masktrail.propagation.fusion import Fusion
+from masktrail.propagation.keyframes import Cast
+from masktrail.propagation.step import measure_step
+from masktrail.propagation.track import view_of_mask
+from masktrail.settings import Settings
 from masktrail.synthetic import random_scene
 
 SIDE = 96
@@ -39,16 +43,20 @@ def record(first_seed: int, size: int, weights: Path | None) -> np.ndarray:
 def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
     rng = np.random.default_rng([seed, 1])
     whole_scene = rng.random() < 0.08
-    frames = iter(random_scene(seed, 20 if whole_scene else 45, whole_scene=whole_scene))
+    scene = random_scene(seed, 25 if whole_scene else 60, whole_scene=whole_scene)
+    frames = map(scene.render, range(0, scene.length, rng.choice([1, 1, 1, 2])))
     picture, truth = next(frames)
     labels = [k for k in np.unique(truth).tolist() if k and np.sum(truth == k) > LEAST_AREA]
-    cells = 30_000 if whole_scene else 18_000
-    follower = Follower(Pyramid(picture), {k: truth == k for k in labels}, whole_scene, cells)
+    previous = Pyramid(picture)
+    follower = Follower({}, Cast(dict.fromkeys(labels, 0), whole_scene), Settings(), fusion)
+    for label in labels:
+        follower.start(label, view_of_mask(previous, truth == label, follower.cells))
     failures = dict.fromkeys(labels, 0)
     for picture, truth in frames:
         if not follower.tracks:
             return
-        evidence, beliefs = follower.observe(Pyramid(picture)), {}
+        step = measure_step(Pyramid(picture), previous)
+        evidence, beliefs, previous = follower.observe(step), {}, step.frame
         for label, seen in evidence.items():
             share = Pyramid((truth == label) * np.uint8(255)).sample(seen.window) / np.float32(255)
             log_odds = fusion(seen.planes) if fusion else _noisy_truth(rng, seen, share)

@@ -37,7 +37,9 @@ def fit(network: FusionNetwork, rounds: int, output: Path, first_seed: int = FIR
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as recorder:
         for round_ in range(1, rounds + 1):
             seed = first_seed + round_ * EXAMPLES_PER_ROUND
-            fresh = recorder.submit(record, seed, EXAMPLES_PER_ROUND, output if round_ > 1 else None)
+            fresh = recorder.submit(
+                record, seed, EXAMPLES_PER_ROUND, output if round_ > 1 else None
+            )
             losses = []
             for _ in range(STEPS_PER_ROUND):
                 loss = _loss(network, _batch(rng, kept))

@@ -1,5 +1,7 @@
 """Colour models of a label and its surroundings: one fixed on the keyframe, one that adapts."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from masktrail.arrays import Floats, Image, Mask
@@ -26,36 +28,42 @@ def mixture_log_density(lab: Image, mask: Mask) -> Floats:
     return np.log(density).astype(np.float32)
 
 
+@dataclass(frozen=True)
 class ColourCue:
-    """Log-odds by colour. The keyframe's models never change, so they pull back any drift."""
+    """Log-odds by colour bin. The keyframe's models never change, so they pull back any drift."""
 
-    def __init__(self, key: View) -> None:
+    mixture_odds: Floats
+    key: Floats
+    inside: Floats
+    outside: Floats
+
+    @classmethod
+    def learn(cls, key: View) -> "ColourCue":
         bins = colour_bins(key.lab)
-        self.mixture_odds = mixture_log_density(key.lab, key.mask)
-        self.mixture_odds -= mixture_log_density(key.lab, ~key.mask)
-        self._key = self._inside = histogram(bins, key.share)
-        self._outside = histogram(bins, 1 - key.share)
+        odds = mixture_log_density(key.lab, key.mask) - mixture_log_density(key.lab, ~key.mask)
+        inside = histogram(bins, key.share)
+        return cls(odds, inside, inside, histogram(bins, 1 - key.share))
 
-    def learn(self, bins: Bins, share: Floats, trust: float) -> None:
-        """Adapt to a frame. `trust`, from 0 to 1, slows the label's own model when in doubt."""
-        self._inside = self._inside + INSIDE_RATE * trust * (histogram(bins, share) - self._inside)
-        self._outside = self._outside + OUTSIDE_RATE * (histogram(bins, 1 - share) - self._outside)
+    def adapted(self, bins: Bins, share: Floats, trust: float) -> "ColourCue":
+        """After one more frame. `trust`, from 0 to 1, slows the label's model when in doubt."""
+        inside = self.inside + INSIDE_RATE * trust * (histogram(bins, share) - self.inside)
+        outside = self.outside + OUTSIDE_RATE * (histogram(bins, 1 - share) - self.outside)
+        return replace(self, inside=inside, outside=outside)
 
     def overall_odds(self) -> Floats:
         """Log-odds per bin from all that has been learnt."""
-        return log_ratio((self._inside + self._key) / 2, self._outside)
+        return log_ratio((self.inside + self.key) / 2, self.outside)
 
     def odds(self, bins: Bins, expected: Floats, surround: Floats) -> list[Floats]:
-        """Five planes. `expected` and `surround` weigh the cells that are likely in and out.
+        """Four planes. `expected` and `surround` weigh the cells that are likely in and out.
 
         Models taken from this very frame know its light, and scenery that has just come in.
         """
         here, around = histogram(bins, expected), histogram(bins, surround)
         tables = (
             self.mixture_odds,
-            log_ratio(self._key, around),
-            log_ratio(self._inside, self._outside),
-            log_ratio(self._inside, around),
+            log_ratio(self.key, around),
+            log_ratio(self.inside, self.outside),
             log_ratio(here, around),
         )
         return [table.take(bins) for table in tables]

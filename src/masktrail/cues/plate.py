@@ -11,6 +11,8 @@ from masktrail.motion.window import Motion, Window, resample
 FADE = 0.95
 """Trust in hidden scenery that is left after a frame, as errors of registration add up."""
 
+SAME_COLOUR = 6
+
 _FRINGE = np.ones((5, 5), np.uint8)
 
 
@@ -30,6 +32,13 @@ class Plate:
         trust = cv2.extractChannel(self.layers, 3)
         layers[..., 3] = resample(np.asarray(trust), self.window, window, camera, outside=0) * FADE
         return Plate(window, layers)
+
+    def forgetting(self, view: View) -> "Plate":
+        """The plate less any of the label that it took for scenery. `view` is on the same window."""
+        alike = cv2.absdiff(self.layers, view.layers)[..., :3].max(-1) < SAME_COLOUR
+        layers = self.layers.copy()
+        layers[alike & view.mask, 3] = 0
+        return Plate(self.window, layers)
 
     def updated(self, view: View) -> "Plate":
         """The plate with all the scenery that `view`, on the same window, shows."""

@@ -28,7 +28,9 @@ class Template(NamedTuple):
         return cls(rows, columns, lab[rows, columns].astype(np.float32))
 
 
-def match_costs(template: Template, lab: Image, cell_costs: Floats, reach: tuple[int, int]) -> Floats:
+def match_costs(
+    template: Template, lab: Image, cell_costs: Floats, reach: tuple[int, int]
+) -> Floats:
     """The mean cost of the template with its corner on each of the first `reach` rows and columns.
 
     A point costs from 0 to 1 for its difference in colour, plus the cost of the cell it lands on.
@@ -56,5 +58,7 @@ def _add_point_costs(template: Template, planes: Floats, total: Floats) -> None:
             row_b, row_cost = planes[2, row, left:], planes[3, row, left:]
             for x in range(width):
                 chroma = abs(row_a[x] - a) + abs(row_b[x] - b)
-                difference = (abs(row_l[x] - lightness) + chroma + chroma) * np.float32(1 / MISMATCH)
+                difference = (abs(row_l[x] - lightness) + chroma + chroma) * np.float32(
+                    1 / MISMATCH
+                )
                 out[x] += min(difference, np.float32(1)) + row_cost[x]

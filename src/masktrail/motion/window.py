@@ -1,6 +1,7 @@
 """A rectangle of a frame, sampled on a grid of its own."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar, cast
 
 import cv2
@@ -30,6 +31,11 @@ class Bounds(NamedTuple):
     top: float
     right: float
     bottom: float
+
+    @classmethod
+    def around(cls, others: Iterable["Bounds"]) -> "Bounds":
+        lefts, tops, rights, bottoms = zip(*others, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
     @property
     def size(self) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """What is believed about each label on one frame, before the labels are made exclusive."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,10 @@ class Belief(NamedTuple):
 
     window: Window
     log_odds: Floats
+    certainty: float = 1.0
+    """From 0 to 1: how clear the log-odds are, and how well they agree with other evidence."""
+    doubt: float = 0.0
+    """Uncertainty summed over the frames since the label was last known."""
 
     def on(self, window: Window) -> Floats:
         if window == self.window:
@@ -24,15 +28,31 @@ class Belief(NamedTuple):
         return resample(self.log_odds, self.window, window, outside=-CERTAIN)
 
 
+class Estimate(NamedTuple):
+    """One frame's beliefs. `cut` says that the frame visited before it is of another shot."""
+
+    beliefs: dict[int, Belief]
+    cut: bool = False
+
+
+def logit(share: Floats) -> Floats:
+    bounded = share.clip(1e-4, 1 - 1e-4)
+    return np.asarray(np.log(bounded / (1 - bounded)).clip(-CERTAIN, CERTAIN), np.float32)
+
+
+def soft_overlap(share: Floats, other: Floats) -> float:
+    """Intersection over union of two soft masks; 1 if both are empty."""
+    return float((np.minimum(share, other).sum() + 1) / (np.maximum(share, other).sum() + 1))
+
+
 def sigmoid(log_odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-log_odds)), np.float32)
 
 
-def exclusive_share(label: int, beliefs: Mapping[int, Belief], whole_scene: bool) -> Floats:
+def exclusive_share(own: Belief, rivals: Iterable[Belief], whole_scene: bool) -> Floats:
     """The label's share of its cells against its strongest rival, the background included."""
-    own = beliefs[label]
     rival = np.full_like(own.log_odds, -CERTAIN if whole_scene else 0)
-    for other, belief in beliefs.items():
-        if other != label and belief.window.overlaps(own.window):
+    for belief in rivals:
+        if belief.window.overlaps(own.window):
             np.maximum(rival, belief.on(own.window), out=rival)
     return sigmoid(own.log_odds - rival)

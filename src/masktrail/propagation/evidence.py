@@ -1,30 +1,34 @@
 """Asking every cue about every cell of a label's window."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from masktrail.arrays import Floats, Image
-from masktrail.cues.colour import ColourCue
 from masktrail.cues.histogram import Bins, colour_bins
 from masktrail.cues.local import colour_error, colour_planes, neighbour_votes, spiral
 from masktrail.cues.movement import flow_odds, speed
 from masktrail.cues.plate import Plate
-from masktrail.cues.view import Layers, View, share_of
+from masktrail.cues.view import Layers, share_of
 from masktrail.motion.flow import affine_flow, dense_flow, fit_affine, warp
-from masktrail.motion.window import Motion, Window
+from masktrail.motion.window import Window, resample
+from masktrail.propagation.framing import frame_label
+from masktrail.propagation.placement import Placement
 from masktrail.propagation.step import Step
+from masktrail.propagation.track import Track
 
 CUE_PLANES = {
     "picture": 3,
     "previous": 4,
     "local": 4,
-    "colour": 5,
+    "colour": 4,
     "movement": 5,
     "plate": 3,
     "keyframe": 4,
     "recalled": 4,
+    "rivals": 1,
 }
 """How many planes each cue gives, in the order that the fusion takes them."""
 
@@ -38,23 +42,6 @@ SURROUND_GAP = 5
 """Cells this far outside the expected mask are taken for scenery."""
 
 
-class Placed(NamedTuple):
-    """An earlier view, and the motion that leads from the frame back to it."""
-
-    view: View
-    motion: Motion
-
-
-class Recollection(NamedTuple):
-    """What a track brings to a frame."""
-
-    previous: Placed
-    keyframe: Placed
-    recalled: Placed
-    colour: ColourCue
-    plate: Plate
-
-
 class Evidence(NamedTuple):
     """The cues' planes, `(C, H, W)`, and what a track needs to learn from the frame."""
 
@@ -65,13 +52,15 @@ class Evidence(NamedTuple):
     plate: Plate
     expected: Floats
     """The label's share of each cell according to optical flow alone."""
+    plausible: bool
 
 
-def gather_evidence(step: Step, window: Window, known: Recollection) -> Evidence:
+def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) -> Evidence:
+    window = frame_label(placement.bounds, step.frame.bounds, cells)
     lab = step.frame.lab(window)
     colours, bins = colour_planes(lab), colour_bins(lab)
 
-    shifted = known.previous.view.seen_in(window, known.previous.motion)
+    shifted = track.last.seen_in(window, placement.last)
     flow = dense_flow(lab, shifted, fine=True)
     warped = colour_planes(warp(shifted, flow))
     expected = warped[3]
@@ -83,9 +72,9 @@ def gather_evidence(step: Step, window: Window, known: Recollection) -> Evidence
     correction = fit_affine(scenery_flow, window, surround > 0)
     parallax = scenery_flow - affine_flow(correction, window)
     camera = step.camera @ correction
-    own_motion = flow + affine_flow(known.previous.motion, window) - affine_flow(camera, window)
-    plate = known.plate.moved(window, camera)
-    left_behind = share_of(known.previous.view.seen_in(window, camera))
+    own_motion = flow + affine_flow(placement.last, window) - affine_flow(camera, window)
+    plate = track.plate.moved(window, camera)
+    left_behind = share_of(track.last.seen_in(window, camera))
 
     planes = [
         *_picture(colours),
@@ -95,19 +84,29 @@ def gather_evidence(step: Step, window: Window, known: Recollection) -> Evidence
         _centred(share_of(shifted)),
         *_votes(colours, warped, NEAR),
         *_votes(colours, colour_planes(shifted), FAR),
-        *(odds * ODDS_SCALE for odds in known.colour.odds(bins, expected, surround)),
+        *(odds * ODDS_SCALE for odds in track.colour.odds(bins, expected, surround)),
         speed(parallax),
         speed(flow),
         flow_odds(own_motion, expected, surround) * ODDS_SCALE,
         colour_error(colours, colour_planes(warp(scenery, scenery_flow))),
         _centred(left_behind),
         *_against_plate(colours, plate.layers),
-        *_against_view(lab, colours, known.keyframe.view.seen_in(window, known.keyframe.motion)),
-        *_against_view(lab, colours, known.recalled.view.seen_in(window, known.recalled.motion)),
+        *_against_view(lab, colours, track.key.seen_in(window, placement.key)),
+        *_against_view(lab, colours, track.recalled.seen_in(window, placement.recalled)),
+        np.zeros_like(expected),
     ]
     stack = np.array(planes, np.float32)
     np.clip(stack, -PLANE_LIMIT, PLANE_LIMIT, out=stack)
-    return Evidence(window, stack, lab, bins, plate, expected)
+    return Evidence(window, stack, lab, bins, plate, expected, placement.plausible)
+
+
+def mark_rivals(evidence: Evidence, rivals: Iterable[Evidence]) -> None:
+    """Fill in the last plane: where other labels expect to be."""
+    claimed = evidence.planes[-1]
+    for rival in rivals:
+        if rival.window.overlaps(evidence.window):
+            theirs = resample(rival.expected, rival.window, evidence.window, outside=0)
+            np.maximum(claimed, 2 * theirs, out=claimed)
 
 
 def _centred(share: Floats) -> Floats:

@@ -1,26 +1,134 @@
 """All the labels' tracks, moved on together one frame at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
-from masktrail.arrays import Mask
+import numpy as np
+
+from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
-from masktrail.propagation.belief import Belief, exclusive_share
-from masktrail.propagation.evidence import Evidence
-from masktrail.propagation.step import measure_step
-from masktrail.propagation.track import Track
+from masktrail.propagation.belief import (
+    CERTAIN,
+    Belief,
+    Estimate,
+    exclusive_share,
+    soft_overlap,
+)
+from masktrail.propagation.blending import without
+from masktrail.propagation.evidence import Evidence, gather_evidence, mark_rivals
+from masktrail.propagation.fusion import Fusion
+from masktrail.propagation.keyframes import Cast
+from masktrail.propagation.placement import place_track
+from masktrail.propagation.step import Step
+from masktrail.propagation.track import LOST, Track, view_of_belief
+from masktrail.settings import Settings
+
+Result = TypeVar("Result")
+
+CUT_DOUBT = 50.0
+"""A label that has crossed a cut gives way to any that has not."""
+
+LOST_CERTAINTY = 0.8
+"""An empty mask is clear-cut, yet the label may be in view and missed."""
 
 
+@dataclass
 class Follower:
-    def __init__(self, frame: Pyramid, masks: Mapping[int, Mask], whole_scene: bool, cells: int) -> None:
-        self._frame = frame
-        self._whole_scene = whole_scene
-        self.tracks = {label: Track(frame, mask, cells) for label, mask in masks.items()}
+    """`tracks` are by id. The negative of an id follows what the user said is not that label."""
 
-    def observe(self, frame: Pyramid) -> dict[int, Evidence]:
-        step = measure_step(frame, self._frame)
-        self._frame = frame
-        return {label: track.observe(step) for label, track in self.tracks.items()}
+    tracks: dict[int, Track]
+    cast: Cast
+    settings: Settings
+    fusion: Fusion = field(default_factory=Fusion)
+    workers: ThreadPoolExecutor | None = None
 
-    def learn(self, evidence: Mapping[int, Evidence], beliefs: Mapping[int, Belief]) -> None:
+    @property
+    def cells(self) -> int:
+        return self.settings.scene_cells if self.cast.whole_scene else self.settings.object_cells
+
+    def start(self, label: int, key: View) -> None:
+        self.tracks[label] = Track.start(key, with_texture=self.settings.texture_weight > 0)
+        self.tracks = dict(sorted(self.tracks.items()))
+
+    def estimate(self) -> Estimate:
+        """What the tracks hold about the frame that they are on."""
+        return Estimate({label: track.belief for label, track in self.tracks.items() if label > 0})
+
+    def correct(self, frame: Pyramid, beliefs: Mapping[int, Belief]) -> None:
+        """Take better `beliefs` than the tracks' own about the frame that they are on."""
+        for label, belief in beliefs.items():
+            for rival in self._rivals(label, beliefs):
+                odds = belief.log_odds - np.maximum(rival.on(belief.window), 0)
+                belief = belief._replace(log_odds=odds)
+            view = view_of_belief(frame, belief, self.cells)
+            self.tracks[label] = self.tracks[label].corrected(view)
+
+    def turned_round(self, labels: Iterable[int]) -> "Follower":
+        """A follower of `labels` that is ready to go back the way that this one came."""
+        return replace(self, tracks={label: self.tracks[label].reversed() for label in labels})
+
+    def advance(self, step: Step) -> Estimate:
+        evidence = self.observe(step)
+        beliefs = self._for_each(lambda label: self._believe(label, evidence[label]))
+        return Estimate(self.learn(evidence, beliefs), step.cut)
+
+    def observe(self, step: Step) -> dict[int, Evidence]:
+        """Find each label on a new frame and ask the cues about the cells around it."""
+        if step.cut:
+            self.tracks = {label: t.after_cut() for label, t in self.tracks.items() if label > 0}
+
+        def gather(label: int) -> Evidence:
+            track, rivals = self.tracks[label], self._rivals(label, self.tracks)
+            placement = place_track(track, step, [rival.last for rival in rivals])
+            return gather_evidence(step, track, placement, self.cells)
+
+        evidence = self._for_each(gather)
+        for label, own in evidence.items():
+            mark_rivals(own, self._rivals(label, evidence))
+        return evidence
+
+    def learn(
+        self, evidence: Mapping[int, Evidence], beliefs: Mapping[int, Belief]
+    ) -> dict[int, Belief]:
+        """Update the tracks, and return the user's labels' beliefs with their doubt."""
+        judged = {}
         for label, track in self.tracks.items():
-            track.learn(evidence[label], exclusive_share(label, beliefs, self._whole_scene))
+            seen, belief = evidence[label], beliefs[label]
+            if label > 0 and -label in beliefs:
+                belief = without(belief, beliefs[-label])
+            share = exclusive_share(belief, self._rivals(label, beliefs), self.cast.whole_scene)
+            view = View(seen.window, seen.lab, share)
+            certainty = _certainty(view, track)
+            doubt = max(track.doubt + 1 - certainty, CUT_DOUBT * track.in_new_shot)
+            self.tracks[label] = track.seen(view, seen.bins, seen.plate, doubt)
+            if label > 0:
+                judged[label] = belief._replace(certainty=certainty, doubt=doubt)
+        return judged
+
+    def _believe(self, label: int, seen: Evidence) -> Belief:
+        track, log_odds = self.tracks[label], self.fusion(seen.planes)
+        if self.settings.colour_weight:
+            log_odds += self.settings.colour_weight * track.colour.mixture_odds.take(seen.bins)
+        if track.texture:
+            log_odds += self.settings.texture_weight * track.texture.odds(seen.lab)
+        if not seen.plausible:
+            log_odds.fill(-CERTAIN)
+        return Belief(seen.window, log_odds.clip(-CERTAIN, CERTAIN))
+
+    def _rivals(self, label: int, things: Mapping[int, Result]) -> list[Result]:
+        return [thing for other, thing in things.items() if self.cast.heeds(label, other)]
+
+    def _for_each(self, job: Callable[[int], Result]) -> dict[int, Result]:
+        results: Iterable[Result] = map(job, self.tracks)
+        if self.workers and len(self.tracks) > 1:
+            results = self.workers.map(job, self.tracks)
+        return dict(zip(self.tracks, results, strict=True))
+
+
+def _certainty(view: View, track: Track) -> float:
+    """The overlap that the shares themselves predict between the mask and the truth."""
+    if view.area < LOST * track.usual_area:
+        return LOST_CERTAINTY
+    return soft_overlap(view.share, (view.share > 0.5).astype(np.float32))

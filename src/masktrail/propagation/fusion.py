@@ -1,5 +1,6 @@
 """Weighing the cues against one another, with weights fitted to generated scenes."""
 
+import threading
 from pathlib import Path
 
 import cv2
@@ -11,8 +12,8 @@ from masktrail.propagation.belief import CERTAIN
 WEIGHTS = Path(__file__).with_name("fusion.onnx")
 
 
-class Fusion:
-    """A small convolutional network from cue planes to log-odds. Each thread needs its own."""
+class Fusion(threading.local):
+    """A small convolutional network from cue planes to log-odds, loaded once by each thread."""
 
     def __init__(self, weights: Path = WEIGHTS) -> None:
         self._network = cv2.dnn.readNetFromONNX(np.fromfile(weights, np.uint8))

@@ -1,15 +1,23 @@
 """What all labels share about going from one frame to the next."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
+from masktrail.arrays import Floats, Image
+from masktrail.cues.histogram import colour_bins, histogram
+from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine, warp
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Motion, Window
+from masktrail.motion.window import STILL, Motion, Window
 
 OVERVIEW_CELLS = 15_000
 """The whole frame at this size is enough to measure the camera."""
+
+LEAST_LIKENESS = 0.6
+"""Frames less alike than this, once flow has aligned them, have a cut between them."""
 
 
 class Step(NamedTuple):
@@ -18,6 +26,8 @@ class Step(NamedTuple):
     frame: Pyramid
     previous: Pyramid
     camera: Motion
+    cut: bool
+    """The two frames are of different shots."""
 
 
 def measure_step(frame: Pyramid, previous: Pyramid) -> Step:
@@ -26,5 +36,33 @@ def measure_step(frame: Pyramid, previous: Pyramid) -> Step:
     window = window._replace(
         width=max(window.width, LEAST_SIDE), height=max(window.height, LEAST_SIDE)
     )
-    flow = dense_flow(frame.lab(window), previous.lab(window))
-    return Step(frame, previous, fit_affine(flow, window))
+    now, before = frame.lab(window), previous.lab(window)
+    flow = dense_flow(now, before)
+    if likeness(now, warp(before, flow)) < LEAST_LIKENESS:
+        return Step(frame, previous, STILL, cut=True)
+    return Step(frame, previous, fit_affine(flow, window), cut=False)
+
+
+def measure_steps(first: Pyramid, frames: Iterable[Pyramid]) -> Iterator[Step]:
+    return (measure_step(new, old) for old, new in pairwise(chain([first], frames)))
+
+
+def reverse_step(step: Step) -> Step:
+    return Step(step.previous, step.frame, np.linalg.inv(step.camera), step.cut)
+
+
+def likeness(lab: Image, other: Image) -> float:
+    """From 0 to 1, the better of two likenesses: of the pictures' detail, and of their colours.
+
+    Detail outlasts a flash, and colours outlast a jolt. A cut changes both.
+    """
+    first, second = (_detail(picture) for picture in (lab, other))
+    energy = np.sqrt(np.square(first).sum() * np.square(second).sum())
+    everywhere = np.ones(lab.shape[:2], np.float32)
+    colours = [histogram(colour_bins(picture), everywhere) for picture in (lab, other)]
+    return max(float((first * second).sum() / (energy + 1)), float(np.minimum(*colours).sum()))
+
+
+def _detail(lab: Image) -> Floats:
+    lightness = cv2.extractChannel(lab, 0).astype(np.float32)
+    return np.asarray(cv2.blur(lightness, (3, 3)) - cv2.blur(lightness, (15, 15)), np.float32)

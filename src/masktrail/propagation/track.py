@@ -1,32 +1,23 @@
-"""All that is remembered about one label, and how it changes from frame to frame."""
+"""All that is remembered about one label, and how a frame changes it."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from masktrail.arrays import Floats, Mask
+from masktrail.arrays import Mask
 from masktrail.cues.colour import ColourCue
+from masktrail.cues.histogram import Bins
 from masktrail.cues.plate import Plate
+from masktrail.cues.texture import TextureCue
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Window, affine
-from masktrail.propagation.evidence import Evidence, Placed, Recollection, gather_evidence
+from masktrail.motion.window import STILL, Window
+from masktrail.propagation.belief import Belief, logit, sigmoid
 from masktrail.propagation.framing import frame_label
-from masktrail.propagation.locate import Position, Search, Sighting, locate
-from masktrail.propagation.step import Step
-
-FOLLOW_REACH, ALIGN_REACH = 64, 28
-"""Cells searched around the expected place: for the last view, and for the older ones."""
-
-RELUCTANCE = 0.15
-"""What a match at the edge of a search must gain over one in the middle."""
-
-INERTIA = 0.7
-"""Share of its last movement that a label is expected to repeat."""
+from masktrail.propagation.locate import Position
 
 LOST, FAINT, WHOLE = 0.03, 0.4, 0.8
 """Shares of its usual area at which a label counts as lost, mostly hidden and in full view."""
-
-CONVINCING_COST = 0.3
-"""A faint label moves to a match elsewhere in the frame that costs less than this."""
 
 AREA_MEMORY = 0.96
 """Share of the usual area that is left after a frame on which the label is smaller."""
@@ -35,83 +26,98 @@ RECALL_INTERVAL = 6
 """Frames between renewals of the recalled view."""
 
 
+@dataclass(frozen=True)
 class Track:
-    """Follows one label with three views of it: the keyframe, a recent whole one and the last."""
+    """A label's appearance, with three views of it: the keyframe, a recent whole one, the last."""
 
-    def __init__(self, frame: Pyramid, mask: Mask, cells: int) -> None:
-        self._cells = cells
-        whole = Window(0, 0, 1, mask.shape[1], mask.shape[0])
-        window = frame_label(whole.bounds_of(mask), frame.bounds, cells)
-        share = Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window) * np.float32(1 / 255)
-        self.key = View(window, frame.lab(window), np.asarray(share, np.float32))
-        self.colour = ColourCue(self.key)
-        self._last = self._recalled = self._next_recalled = self.key
-        self._plate = Plate.blank(window).updated(self.key)
-        self._usual_area = max(self.key.area, 1.0)
-        self._centre = self.key.bounds.centre
-        self._velocity = np.zeros(2)
-        self._since_recall = 0
+    key: View
+    recalled: View
+    next_recalled: View
+    """A view waits one interval before it is used, so that it predates an occlusion."""
+    last: View
+    colour: ColourCue
+    texture: TextureCue | None
+    plate: Plate
+    usual_area: float
+    centre: Position
+    velocity: Position
+    since_recall: int = 0
+    doubt: float = 0.0
+    in_new_shot: bool = False
+    """A cut has passed, and the label has not been seen since."""
+
+    @classmethod
+    def start(cls, key: View, with_texture: bool) -> "Track":
+        return cls(
+            key=key,
+            recalled=key,
+            next_recalled=key,
+            last=key,
+            colour=ColourCue.learn(key),
+            texture=TextureCue.learn(key) if with_texture else None,
+            plate=Plate.blank(key.window).updated(key),
+            usual_area=max(key.area, 1.0),
+            centre=key.bounds.centre,
+            velocity=np.zeros(2),
+        )
 
     @property
     def visibility(self) -> float:
         """The last area as a share of the usual one."""
-        return self._last.area / self._usual_area
+        return self.last.area / self.usual_area
 
-    def observe(self, step: Step) -> Evidence:
-        """Find the label on a new frame and ask the cues about the cells around it."""
-        odds = self.colour.overall_odds()
-        last = self._follow(step, odds)
-        recalled = self._align(self._recalled, step.frame, odds, last.centre)
-        bounds = self._last.bounds.moved(*(last.centre - self._last.bounds.centre))
-        if self.visibility < FAINT:
-            found = self._search_frame(step.frame, odds)
-            if self.visibility < LOST or found.cost < min(CONVINCING_COST, recalled.cost - 0.1):
-                recalled = found
-                last = Sighting(step.camera, found.centre, found.cost)
-                bounds = self._recalled.bounds.moved(*(found.centre - self._recalled.bounds.centre))
-        key = self._align(self.key, step.frame, odds, recalled.centre)
-        # Hidden parts need room to come back.
-        bounds = bounds.grown(*np.maximum(self._recalled.bounds.size - bounds.size, 0) / 2)
-        known = Recollection(
-            Placed(self._last, last.motion),
-            Placed(self.key, key.motion),
-            Placed(self._recalled, recalled.motion),
-            self.colour,
-            self._plate,
+    @property
+    def belief(self) -> Belief:
+        return Belief(self.last.window, logit(self.last.share), doubt=self.doubt)
+
+    def hidden(self) -> "Track":
+        """The track once it is known that the label is not in view."""
+        empty = replace(self.last, share=np.zeros_like(self.last.share))
+        return replace(self, last=empty, velocity=np.zeros(2))
+
+    def after_cut(self) -> "Track":
+        return replace(self.hidden(), plate=Plate.blank(self.plate.window), in_new_shot=True)
+
+    def corrected(self, view: View) -> "Track":
+        """The track once `view`, of the frame just seen, is known to be right."""
+        if view.area < LOST * self.usual_area:
+            return replace(self.hidden(), doubt=0.0)
+        fresh = Track.start(view, self.texture is not None)
+        plate = self.plate.moved(view.window, STILL).forgetting(view).updated(view)
+        return replace(fresh, plate=plate, velocity=self.velocity)
+
+    def reversed(self) -> "Track":
+        return replace(self, velocity=-self.velocity)
+
+    def seen(self, view: View, bins: Bins, plate: Plate, doubt: float) -> "Track":
+        """The track after a frame on which the label looked like `view`."""
+        visibility = view.area / self.usual_area
+        colour = self.colour.adapted(bins, view.share, trust=min(visibility, 1.0))
+        track = replace(self, last=view, plate=plate.updated(view), colour=colour, doubt=doubt)
+        if visibility < LOST:
+            return replace(track, velocity=np.zeros(2))
+        moved = view.bounds.centre - self.centre
+        track = replace(
+            track,
+            centre=view.bounds.centre,
+            velocity=(moved + self.velocity) / 2 if self.visibility >= LOST else np.zeros(2),
+            usual_area=max(view.area, self.usual_area * AREA_MEMORY),
+            since_recall=self.since_recall + 1,
+            in_new_shot=False,
         )
-        return gather_evidence(step, frame_label(bounds, step.frame.bounds, self._cells), known)
+        if visibility > WHOLE and track.since_recall >= RECALL_INTERVAL:
+            return replace(track, recalled=self.next_recalled, next_recalled=view, since_recall=0)
+        return track
 
-    def learn(self, evidence: Evidence, share: Floats) -> None:
-        """Take `share` as the label's part of each cell of the frame just observed."""
-        was_lost = self.visibility < LOST
-        self._last = view = View(evidence.window, evidence.lab, share)
-        self._plate = evidence.plate.updated(view)
-        self.colour.learn(evidence.bins, share, trust=min(self.visibility, 1.0))
-        if self.visibility < LOST:
-            self._velocity = np.zeros(2)
-            return
-        moved = view.bounds.centre - self._centre
-        self._velocity = np.zeros(2) if was_lost else (moved + self._velocity) / 2
-        self._centre = view.bounds.centre
-        self._since_recall += 1
-        if self.visibility > WHOLE and self._since_recall >= RECALL_INTERVAL:
-            # A view waits one interval before use, so that it predates an occlusion in progress.
-            self._recalled, self._next_recalled = self._next_recalled, view
-            self._since_recall = 0
-        self._usual_area = max(view.area, self._usual_area * AREA_MEMORY)
 
-    def _follow(self, step: Step, odds: Floats) -> Sighting:
-        if self.visibility < LOST:
-            return Sighting(affine(), self._centre, np.inf)
-        reach = np.full(2, FOLLOW_REACH * self._last.window.step)
-        search = Search(self._centre + INERTIA * self._velocity, reach, RELUCTANCE)
-        return locate(self._last, step.frame, odds, search)
+def view_of_mask(frame: Pyramid, mask: Mask, cells: int) -> View:
+    """The view of a label that is given at the frame's full size."""
+    whole = Window(0, 0, 1, mask.shape[1], mask.shape[0])
+    window = frame_label(whole.bounds_of(mask), frame.bounds, cells)
+    share = Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window) * np.float32(1 / 255)
+    return View(window, frame.lab(window), np.asarray(share, np.float32))
 
-    def _align(self, view: View, frame: Pyramid, odds: Floats, centre: Position) -> Sighting:
-        scale = float(np.sqrt(self._usual_area / max(view.area, 1.0))) if view is self.key else 1.0
-        reach = np.full(2, ALIGN_REACH * view.window.step * scale)
-        return locate(view, frame, odds, Search(centre, reach, RELUCTANCE / 2, scale))
 
-    def _search_frame(self, frame: Pyramid, odds: Floats) -> Sighting:
-        reach = np.maximum(self._centre, frame.bounds.size - self._centre)
-        return locate(self._recalled, frame, odds, Search(self._centre, reach, RELUCTANCE))
+def view_of_belief(frame: Pyramid, belief: Belief, cells: int) -> View:
+    window = frame_label(belief.window.bounds_of(belief.log_odds > 0), frame.bounds, cells)
+    return View(window, frame.lab(window), sigmoid(belief.on(window)))

@@ -10,6 +10,7 @@ from masktrail.arrays import Floats, Image, Labels
 from masktrail.synthetic.paths import Matrix, Path, Wave
 
 SUBPIXEL_BITS = 4
+HAZE_OPACITY = 0.75
 RIPPLE_LENGTH = 14.0
 """Pixels over which the wobble of an outline advances by one radian."""
 
@@ -55,6 +56,10 @@ class Actor:
     log_light: Wave = Wave()
     shadow: float = 0.0
     """Share of the light that its shadow takes from the ground."""
+    shadow_fall: tuple[float, float] = (0.6, 0.75)
+    """How far a point's shadow lies from it, in x and y, per pixel of height above the ground."""
+    haze: int = 0
+    """Pixels over which its edge fades. A hazy actor is smoke: it veils labels and has none."""
 
 
 def draw_actor(
@@ -65,11 +70,11 @@ def draw_actor(
     parts = list(actor.body.posed(now, time))
     outlines = [part.corners(pose, time) for part, pose in parts]
     if actor.shadow:
-        _cast_shadow(picture, outlines, actor.shadow)
+        _cast_shadow(picture, outlines, actor.shadow, actor.shadow_fall)
     blur = parts[0][1][:2, 2] - next(actor.body.posed(before, time))[1][:2, 2]
     light = float(np.exp(actor.log_light.at(time)))
     for (part, pose), outline in zip(parts, outlines, strict=True):
-        region = _region(outline, picture, pad=int(np.abs(blur).max() / 2) + 2)
+        region = _region(outline, picture, pad=int(np.abs(blur).max() / 2) + 2 + actor.haze)
         if region is None:
             continue
         rows, columns = region
@@ -82,9 +87,12 @@ def draw_actor(
             streak = _streak(blur)
             surface = cv2.filter2D(surface, -1, streak)
             cover = np.asarray(cv2.filter2D(cover, -1, streak))
+        if actor.haze:
+            cover = np.asarray(cv2.blur(cover, (actor.haze, actor.haze)) * HAZE_OPACITY)
+        else:
+            labels[region][cover > 0.5] = actor.label
         lit = cv2.convertScaleAbs(surface, alpha=light)
         picture[region] = cv2.blendLinear(lit, picture[region], cover, 1 - cover)
-        labels[region][cover > 0.5] = actor.label
 
 
 def _region(points: Floats, picture: Image, pad: int) -> tuple[slice, slice] | None:
@@ -110,10 +118,13 @@ def _streak(motion: Matrix) -> Floats:
     return streak
 
 
-def _cast_shadow(picture: Image, outlines: list[Floats], depth: float) -> None:
+def _cast_shadow(
+    picture: Image, outlines: list[Floats], depth: float, fall: tuple[float, float]
+) -> None:
     ground = max(float(outline[:, 1].max()) for outline in outlines)
-    fall = np.array([0.6, 0.75], np.float32)
-    cast = [outline + (ground - outline[:, 1:]) * fall for outline in outlines]
+    cast = [
+        outline + (ground - outline[:, 1:]) * np.array(fall, np.float32) for outline in outlines
+    ]
     if region := _region(np.concatenate(cast), picture, pad=4):
         shade = 1 - depth * cv2.blur(_cover(cast, region), (5, 5))
         picture[region] = picture[region] * shade[..., None]

@@ -55,15 +55,15 @@ class Species:
             self._random_limb(rng, outline[rng.integers(OUTLINE_POINTS)] * 0.8, joints=2)
             for _ in range(rng.choice([0, 1, 2, 3, 4, 5, 5, 6]))
         ]
-        wobble = self.agility * self.radius * rng.uniform(0, 0.12)
+        wobble = self.agility * self.radius * rng.uniform(0, 0.2)
         return Part(outline, self.textures[0], path, tuple(limbs), wobble, self._slide(rng))
 
     def _slide(self, rng: Generator) -> Wave:
-        return random_wave(rng, rng.uniform(0, 99), self.radius * rng.exponential(0.5), 60)
+        return random_wave(rng, rng.uniform(0, 99), self.radius * rng.exponential(0.9), 50)
 
     def _random_limb(self, rng: Generator, at: Floats, joints: int, heading: float = 1.0) -> Part:
-        length = self.radius * rng.uniform(0.5, 1.5)
-        half_width = max(self.radius * rng.uniform(0.15, 0.65) ** 2, 0.5)
+        length = self.radius * rng.uniform(0.5, 1.9)
+        half_width = max(self.radius * rng.uniform(0.15, 0.75) ** 2, 0.5)
         kind = rng.random()
         if kind < 0.25:
             outline, joints = blob(rng, length / 2, length / 2.5) + np.float32(length / 6), 1
@@ -72,13 +72,14 @@ class Species:
         else:
             outline = limb(length, half_width)
         rest = heading * np.arctan2(at[1], at[0]) + rng.normal(0, 0.5)
-        swing = random_wave(rng, rest, self.agility * rng.uniform(0.2, 1.1), rng.uniform(9, 40))
+        swing = random_wave(rng, rest, self.agility * rng.uniform(0.2, 1.3), rng.uniform(8, 36))
+        foreshorten = random_wave(rng, 0, self.agility * rng.uniform(0, 3), rng.uniform(12, 50))
         tip = np.array([length, 0], np.float32)
         further = joints > 1 and rng.random() < 0.6
         return Part(
             outline,
             self.textures[rng.integers(len(self.textures))],
-            Path(Wave(float(at[0])), Wave(float(at[1])), swing),
+            Path(Wave(float(at[0])), Wave(float(at[1])), swing, turn=foreshorten),
             (self._random_limb(rng, tip, joints - 1, heading=0.0),) if further else (),
             slide=self._slide(rng),
             behind_parent=rng.random() < 0.5,

@@ -56,7 +56,9 @@ def _starfish(rng: Generator) -> Part:
         Part(limb(44, 9), skin, Path(angle=_sway(2 * np.pi * arm / 5, 0.25, 26, arm)))
         for arm in range(5)
     )
-    return Part(oval(21, 21), skin, Path(Wave(40, -1.2), _sway(62, 30, 120, 3), Wave(0, 0.04)), arms)
+    return Part(
+        oval(21, 21), skin, Path(Wave(40, -1.2), _sway(62, 30, 120, 3), Wave(0, 0.04)), arms
+    )
 
 
 def _jellyfish(rng: Generator) -> Part:

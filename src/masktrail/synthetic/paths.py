@@ -19,7 +19,9 @@ class Wave:
     ripples: tuple[tuple[float, float, float], ...] = ()
 
     def at(self, time: float) -> float:
-        swing = sum(size * np.sin(2 * np.pi * time / period + p) for size, period, p in self.ripples)
+        swing = sum(
+            size * np.sin(2 * np.pi * time / period + p) for size, period, p in self.ripples
+        )
         return float(self.rest + self.drift * time + swing)
 
 

@@ -25,6 +25,8 @@ class Scene:
     shutter: float = 0.0
     """Share of a frame's time that is exposed, which sets the motion blur."""
     log_exposure: Wave = Wave()
+    shade: Image | None = None
+    """Light and shade that lie on the world and on all that moves through it; 128 is neutral."""
     softness: float = 0.5
     """Deviation of the lens's blur, in pixels."""
     noise: float = 1.5
@@ -46,6 +48,9 @@ class Scene:
             joint = actor.body.joint
             opening[:2, 2] += (joint.at(index - self.shutter) - joint.at(index))[:2, 2]
             draw_actor(picture, labels, actor, (self._view(index, actor.parallax), opening), index)
+        if self.shade is not None:
+            light = cv2.warpAffine(self.shade, view, size, borderMode=cv2.BORDER_REFLECT)
+            cv2.multiply(picture, light, picture, scale=1 / 128)
         return self._photograph(picture, index), labels
 
     def _view(self, time: float, parallax: float) -> Matrix:

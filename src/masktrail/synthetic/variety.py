@@ -6,6 +6,7 @@ with the seed. The numbers only have to span what cameras see, so they are not n
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -14,7 +15,7 @@ from masktrail.synthetic.actors import Actor, Part
 from masktrail.synthetic.bodies import Species, blob, oval
 from masktrail.synthetic.paths import Path, Wave, random_wave
 from masktrail.synthetic.scene import Scene
-from masktrail.synthetic.textures import natural_colours, paint_texture
+from masktrail.synthetic.textures import fractal_noise, natural_colours, paint_texture
 
 WIDTH, HEIGHT = 384, 240
 
@@ -29,6 +30,7 @@ def random_scene(seed: int, length: int = 40, *, whole_scene: bool = False) -> S
     ground = [_ground(rng, palette) for _ in range(rng.integers(0, 4))]
     props = [_prop(rng, palette, camera, length, False) for _ in range(rng.integers(0, 9))]
     screens = [_prop(rng, palette, camera, length, True) for _ in range(rng.choice([0, 0, 1, 3]))]
+    screens += [_lattice(rng, palette)] * (rng.random() < (0.5 if whole_scene else 0.05))
     actors = [*ground, *props, *objects, *screens]
     if whole_scene:
         classes = rng.integers(4, 8, len(actors)).tolist()
@@ -42,7 +44,10 @@ def random_scene(seed: int, length: int = 40, *, whole_scene: bool = False) -> S
         camera=camera,
         backdrop_label=4 if whole_scene else 0,
         shutter=rng.choice([0, 0.2, 0.5, 0.8]),
-        log_exposure=random_wave(rng, 0, rng.exponential(0.08), rng.uniform(30, 120)),
+        log_exposure=random_wave(
+            rng, -rng.exponential(0.2), rng.exponential(0.1), rng.uniform(30, 120)
+        ),
+        shade=_shade(rng) if rng.random() < 0.6 else None,
         softness=0.3 + rng.exponential(0.3),
         noise=rng.exponential(1.5),
     )
@@ -53,8 +58,14 @@ def _surface(rng: Generator, palette: Floats, height: int, width: int) -> Image:
     return paint_texture(rng, height, width, colours, rng.choice([0.02, 0.2, 0.6, 1.5]))
 
 
+def _shade(rng: Generator) -> Image:
+    field = fractal_noise(rng, 75, 125, slope=1, finest=2) * rng.uniform(0.1, 0.5)
+    light = 128 * np.exp(field[..., None] * rng.normal(1, 0.1, 3).astype(np.float32))
+    return np.asarray(cv2.resize(light.clip(0, 255), (500, 300)), np.uint8)
+
+
 def _camera(rng: Generator, length: int) -> Path:
-    speed = rng.choice([0, 0.5, 2, 4, 9])
+    speed = rng.choice([0, 0.5, 2, 4, 7, 12])
     pan = rng.normal(0, speed)
     return Path(
         random_wave(rng, -pan * length / 2, speed * rng.uniform(0, 6), rng.uniform(20, 90), pan),
@@ -77,9 +88,21 @@ def _objects(rng: Generator, palette: Floats, chroma: float, camera: Path) -> li
             start = path.at(0)[:2, 2] - camera.at(0)[:2, 2]
             path, parallax = Path(Wave(start[0]), Wave(start[1]), Wave(path.angle.rest)), 1.0
         light = random_wave(rng, 0, rng.exponential(0.15), rng.uniform(30, 120))
-        shadow = rng.uniform(0.15, 0.7) * (rng.random() < 0.4)
-        actors.append(Actor(label, species.random_body(rng, path), parallax, light, shadow))
+        shadow = rng.uniform(0.15, 0.8) * (rng.random() < 0.55)
+        fall = (rng.normal(0, 0.6), rng.uniform(0.7, 1.4))
+        if rng.random() < 0.15:
+            actors.append(_wake(rng, palette, species, path))
+        actors.append(Actor(label, species.random_body(rng, path), parallax, light, shadow, fall))
     return actors
+
+
+def _wake(rng: Generator, palette: Floats, species: Species, path: Path) -> Actor:
+    """Dust or spray that goes along with an object and is no part of it."""
+    size = species.radius * rng.uniform(0.7, 1.8)
+    offset = Path(*(random_wave(rng, rng.normal(0, size), size, 50) for _ in "xy"))
+    texture = _surface(rng, palette, 96, 96) if rng.random() < 0.6 else species.textures[0]
+    cloud = Part(blob(rng, size, size), texture, offset, wobble=size / 5, slide=Wave(drift=2))
+    return Actor(0, Part(oval(0.1, 0.1), texture, path, (cloud,)), haze=int(size / 2) + 3)
 
 
 def _species(rng: Generator, palette: Floats, chroma: float) -> Species:
@@ -87,9 +110,16 @@ def _species(rng: Generator, palette: Floats, chroma: float) -> Species:
     borrowed = palette[rng.integers(len(palette), size=6)] + rng.normal(0, 7, (6, 3))
     camouflaged = rng.random((6, 1)) < rng.choice([0.1, 0.4, 0.9])
     colours = np.where(camouflaged, borrowed.clip(0, 255), own).astype(np.float32)
-    textures = tuple(_surface(rng, colours, 96, 96) for _ in range(rng.integers(1, 5)))
-    radius = float(np.exp(rng.uniform(np.log(8), np.log(48))))
+    textures = tuple(_coat(rng, colours) for _ in range(rng.integers(1, 5)))
+    radius = float(np.exp(rng.uniform(np.log(7), np.log(42))))
     return Species(textures, radius, agility=rng.choice([0, 0.3, 0.7, 1, 1]))
+
+
+def _coat(rng: Generator, colours: Floats) -> Image:
+    """A surface that may have two sides, so that a turning body shows colours never seen."""
+    sides = [_surface(rng, colours, 96, 96) for _ in range(rng.integers(1, 3))]
+    second = fractal_noise(rng, 96, 96, slope=1.5, finest=2) > rng.normal(0, 0.3)
+    return np.where(second[..., None], sides[-1], sides[0])
 
 
 def _wander(rng: Generator, species: Species) -> Path:
@@ -98,8 +128,8 @@ def _wander(rng: Generator, species: Species) -> Path:
     return Path(
         random_wave(rng, rng.normal(0, 45), rng.uniform(0.1, 0.5) * WIDTH, period),
         random_wave(rng, rng.normal(0, 25), rng.uniform(0, 0.2) * HEIGHT, period / 2),
-        random_wave(rng, rng.uniform(0, 7), rng.exponential(0.3), rng.uniform(25, 90), spin),
-        random_wave(rng, 0, min(rng.exponential(0.25), 0.8), rng.uniform(70, 160)),
+        random_wave(rng, rng.uniform(0, 7), rng.exponential(0.4), rng.uniform(20, 90), spin),
+        random_wave(rng, 0, min(rng.exponential(0.35), 1.0), rng.uniform(70, 160)),
         random_wave(rng, 0, rng.exponential(1.2), rng.uniform(40, 120)),
     )
 
@@ -112,6 +142,18 @@ def _ground(rng: Generator, palette: Floats) -> Actor:
     current = Wave(drift=rng.normal(0, 1.5) * (rng.random() < 0.2))
     band = Part(outline, _surface(rng, palette, 160, 300), place, slide=current)
     return Actor(0, band, parallax=rng.choice([1, 1, rng.uniform(0.7, 1.5)]))
+
+
+def _lattice(rng: Generator, palette: Floats) -> Actor:
+    """A fence or branches: thin bars with the scene showing between them."""
+    texture, gap, disorder = _surface(rng, palette, 96, 96), rng.uniform(14, 60), rng.random() ** 3
+    bar = oval(gap * rng.uniform(0.03, 0.15), rng.uniform(25, 80), squareness=0.9)
+    bars = tuple(
+        Part(bar, texture, Path(Wave(k * gap), angle=Wave(rng.normal(0, disorder))))
+        for k in range(-8, 9)
+    )
+    rail = Part(oval(8 * gap, 2, 0.9), texture, Path(y=Wave(rng.normal(0, 60))), bars)
+    return Actor(0, rail, parallax=rng.uniform(1, 1.6))
 
 
 def _prop(rng: Generator, palette: Floats, camera: Path, length: int, in_front: bool) -> Actor:

@@ -1,0 +1,46 @@
+"""One belief from two: of a label followed from before a frame, and from after it."""
+
+import numpy as np
+
+from masktrail.motion.window import Bounds, Window
+from masktrail.propagation.belief import Belief, Estimate, sigmoid, soft_overlap
+
+LEAST_DOUBT = 1e-3
+MOST_CELLS = 80_000
+"""Two windows that lie far apart are joined on coarser cells."""
+
+
+def blend(first: Belief, second: Belief) -> Belief:
+    """The mean of the log-odds, with more weight on the side that has gathered less doubt.
+
+    Doubt is zero at a keyframe and only grows, so the weight passes over without a jump.
+    """
+    bounds = Bounds.around([first.window.bounds, second.window.bounds])
+    finest = min(first.window.step, second.window.step)
+    window = Window.covering(bounds, max(finest, float(bounds.size.prod() / MOST_CELLS) ** 0.5))
+    one, other = first.on(window), second.on(window)
+    weight = (second.doubt + LEAST_DOUBT) / (first.doubt + second.doubt + 2 * LEAST_DOUBT)
+    disagreement = 1 - soft_overlap(sigmoid(one), sigmoid(other))
+    certainty = weight * first.certainty + (1 - weight) * second.certainty
+    return Belief(
+        window,
+        weight * one + (1 - weight) * other,
+        certainty * (1 - min(weight, 1 - weight) * disagreement),
+        weight * first.doubt,
+    )
+
+
+def blend_estimates(first: Estimate, second: Estimate) -> Estimate:
+    """Labels that only one side knows pass through. The cut is that of `first`."""
+    both = {k: blend(b, second.beliefs[k]) for k, b in first.beliefs.items() if k in second.beliefs}
+    return Estimate(dict(sorted((second.beliefs | first.beliefs | both).items())), first.cut)
+
+
+def without(belief: Belief, false: Belief) -> Belief:
+    """The belief, less the cells of something that is known not to be the label."""
+    return belief._replace(log_odds=np.minimum(belief.log_odds, -false.on(belief.window)))
+
+
+def erase(estimate: Estimate, false: Estimate) -> Estimate:
+    erased = {k: without(estimate.beliefs[k], belief) for k, belief in false.beliefs.items()}
+    return estimate._replace(beliefs=estimate.beliefs | erased)

@@ -1,0 +1,115 @@
+"""From beliefs on coarse windows to exclusive labels at the frame's full size, by graph cut."""
+
+import math
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Image, Labels, unlabelled_value
+from masktrail.graphcut import LabelCosts, label_pixels
+from masktrail.motion.window import Bounds, Window, resample
+from masktrail.propagation.belief import CERTAIN, Belief, Estimate
+from masktrail.propagation.departure import Labelled
+from masktrail.propagation.doubt import confidence
+from masktrail.propagation.keyframes import Cast
+from masktrail.propagation.result import FrameResult
+from masktrail.settings import Settings
+
+RULED_OUT = -2.5
+"""Log-odds below which an object is no candidate for a pixel."""
+
+STIFFENING = 0.25
+"""Costs grow with the cube of the log-odds by this much, so only a band is left to the cut."""
+
+
+def frame_result(
+    index: int, frame: Image, estimate: Estimate, cast: Cast, settings: Settings
+) -> FrameResult:
+    labels = label_frame(frame, estimate.beliefs, cast, settings.smoothness)
+    return _result(index, labels, estimate, cast)
+
+
+def keyframe_result(
+    index: int, at: Labelled, estimate: Estimate, cast: Cast, settings: Settings
+) -> FrameResult:
+    """The user's labels as given. Ids that they do not speak for may take any other pixel."""
+    given = at.keyframe
+    others = {k: b for k, b in estimate.beliefs.items() if not (k in given.ids or given.denies(k))}
+    objects = cast._replace(whole_scene=False)
+    followed = label_frame(at.frame.pixels, others, objects, settings.smoothness)
+    free = (given.labels == 0) | (given.labels == unlabelled_value(given.labels))
+    labels = np.where(free & (followed > 0), followed, at.labels).astype(cast.dtype)
+    return _result(index, labels, estimate._replace(beliefs=others), cast)
+
+
+def _result(index: int, labels: Labels, estimate: Estimate, cast: Cast) -> FrameResult:
+    each = dict.fromkeys(cast.rank, 1.0) | {k: confidence(b) for k, b in estimate.beliefs.items()}
+    return FrameResult(index, labels, min(each.values()), each, estimate.cut)
+
+
+def label_frame(
+    frame: Image, beliefs: Mapping[int, Belief], cast: Cast, smoothness: float
+) -> Labels:
+    """Each pixel's id. Pixels that no label is a candidate for are 0."""
+    labels = np.zeros(frame.shape[:2], cast.dtype)
+    limits = Bounds(0, 0, frame.shape[1], frame.shape[0])
+    least = -math.inf if cast.whole_scene else RULED_OUT
+    patches = {
+        label: patch for label, b in beliefs.items() if (patch := _patch(b, least, limits)).width
+    }
+    for group in _touching(patches):
+        region = _enclosing([patches[label] for label in group])
+        left, top, right, bottom = map(int, region.bounds)
+        costs = [_costs(k, beliefs[k], patches[k], region, cast.whole_scene) for k in group]
+        if not cast.whole_scene:
+            nothing = np.broadcast_to(np.float32(0), (region.height, region.width))
+            costs.insert(0, LabelCosts(0, 0, 0, nothing))
+        # A cell's boundary is `step` pixels long and its area `step` squared.
+        weight = smoothness * min(beliefs[label].window.step for label in group)
+        solved = label_pixels(frame[top:bottom, left:right], costs, weight)
+        labels[top:bottom, left:right] = np.maximum(solved, 0, out=solved)
+    return fill_gaps(labels) if cast.whole_scene else labels
+
+
+def fill_gaps(labels: Labels) -> Labels:
+    """Give each 0 the id of the nearest pixel that has one."""
+    gaps = labels == 0
+    if gaps.all() or not gaps.any():
+        return labels
+    nearest = cv2.distanceTransformWithLabels(
+        gaps.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )[1]
+    return labels[~gaps].take(nearest - 1)
+
+
+def _patch(belief: Belief, least: float, limits: Bounds) -> Window:
+    """The frame's pixels for which the label is a candidate; of no width if there are none."""
+    if math.isfinite(least) and belief.log_odds.max() <= 0:
+        return Window(0, 0, 1, 0, 0)
+    step = belief.window.step
+    bounds = belief.window.bounds_of(belief.log_odds > least).grown(step, step).clipped(limits)
+    return Window.covering(bounds, 1) if bounds.size.all() else Window(0, 0, 1, 0, 0)
+
+
+def _enclosing(windows: list[Window]) -> Window:
+    return Window.covering(Bounds.around(window.bounds for window in windows), 1)
+
+
+def _touching(patches: Mapping[int, Window]) -> list[list[int]]:
+    """Labels in groups whose enclosing rectangles are apart, so that each is cut by itself."""
+    groups: list[tuple[Window, list[int]]] = []
+    for label, region in patches.items():
+        members = [label]
+        while met := [group for group in groups if group[0].overlaps(region)]:
+            groups = [group for group in groups if group not in met]
+            region = _enclosing([region, *(other for other, _ in met)])
+            members += [member for _, others in met for member in others]
+        groups.append((region, members))
+    return [sorted(members) for _, members in groups]
+
+
+def _costs(label: int, belief: Belief, patch: Window, region: Window, plain: bool) -> LabelCosts:
+    log_odds = resample(belief.log_odds.clip(-CERTAIN, CERTAIN), belief.window, patch)
+    costs = -log_odds if plain else log_odds * (-1 - STIFFENING * log_odds * log_odds)
+    return LabelCosts(label, int(patch.top - region.top), int(patch.left - region.left), costs)

@@ -1,0 +1,65 @@
+"""Laying a track's three views over a new frame: following the label, or searching for it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from masktrail.cues.view import View
+from masktrail.motion.window import Bounds, Motion
+from masktrail.propagation.locate import Position, Search, Sighting, locate
+from masktrail.propagation.step import Step
+from masktrail.propagation.track import FAINT, LOST, Track
+
+FOLLOW_REACH, ALIGN_REACH = 64, 28
+"""Cells searched around the expected place: for the last view, and for the older ones."""
+
+RELUCTANCE = 0.15
+"""What a match at the edge of a search must gain over one in the middle."""
+
+INERTIA = 0.7
+"""Share of its last movement that a label is expected to repeat."""
+
+CONVINCING_COST = 0.3
+"""Only a match this good moves a faint label across the frame, or carries one over a cut."""
+
+
+class Placement(NamedTuple):
+    """Where the label is expected, and the motions from the frame back to the track's views."""
+
+    bounds: Bounds
+    last: Motion
+    recalled: Motion
+    key: Motion
+    plausible: bool
+    """False in a new shot where nothing looks like the label."""
+
+
+def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
+    odds = track.colour.overall_odds()
+
+    def near(view: View, centre: Position, cells: int, reluctance: float, scale: float) -> Sighting:
+        reach = np.full(2, cells * view.window.step * scale)
+        return locate(view, step.frame, odds, Search(centre, reach, reluctance, scale))
+
+    last = recalled = Sighting(step.camera, track.centre, np.inf)
+    shape = track.last.bounds
+    if track.visibility >= LOST:
+        ahead = track.centre + INERTIA * track.velocity
+        last = near(track.last, ahead, FOLLOW_REACH, RELUCTANCE, 1.0)
+        recalled = near(track.recalled, last.centre, ALIGN_REACH, RELUCTANCE / 2, 1.0)
+    if track.visibility < FAINT:
+        reach = np.maximum(track.centre, step.frame.bounds.size - track.centre)
+        anywhere = Search(track.centre, reach, RELUCTANCE, avoid=rivals)
+        found = locate(track.recalled, step.frame, odds, anywhere)
+        if track.visibility < LOST or found.cost < min(CONVINCING_COST, recalled.cost - 0.1):
+            last, recalled = found._replace(motion=step.camera), found
+            shape = track.recalled.bounds
+    growth = float(np.sqrt(track.usual_area / max(track.key.area, 1.0)))
+    key = near(track.key, recalled.centre, ALIGN_REACH, RELUCTANCE / 2, growth)
+
+    # Hidden parts need room to come back.
+    room = np.maximum(track.recalled.bounds.size - shape.size, 0) / 2
+    bounds = shape.moved(*(last.centre - shape.centre)).grown(*room)
+    plausible = not track.in_new_shot or recalled.cost < CONVINCING_COST
+    return Placement(bounds, last.motion, recalled.motion, key.motion, plausible)

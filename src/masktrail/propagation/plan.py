@@ -1,0 +1,93 @@
+"""Which labels are followed from each keyframe in each direction, and what that depends on."""
+
+import hashlib
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from masktrail.propagation.keyframes import Cast, Keyframe
+
+FORWARD, BACKWARD = 1, -1
+
+
+class Departure(NamedTuple):
+    """The start of a sweep from the keyframe at `index`."""
+
+    index: int
+    keyframe: Keyframe
+    origins: Mapping[int, tuple[int, Keyframe]]
+    """Each label that is followed from here, and the last keyframe passed that holds it."""
+    feeder: "Departure | None"
+    """The sweep that brings the labels that this keyframe does not hold."""
+    fingerprint: str
+
+
+class Span(NamedTuple):
+    """Frames `start` to `stop - 1`, which hold no keyframe after the first of them.
+
+    With one source and one set of settings, equal fingerprints mean equal results.
+    """
+
+    start: int
+    stop: int | None
+    cast: Cast
+    forward: Departure | None
+    backward: Departure | None
+    checkpoints: frozenset[str]
+    """The names of the saved tracks that any span of the video starts from."""
+    fingerprint: str
+
+
+def plan_spans(keyframes: Mapping[int, Keyframe]) -> list[Span]:
+    """Spans that tile the video in order. The last has no `stop`."""
+    cast = Cast.of(keyframes)
+    contents = {index: _content_digest(keyframe) for index, keyframe in keyframes.items()}
+    forward, backward = (_departures(keyframes, contents, cast, d) for d in (FORWARD, BACKWARD))
+    starts = sorted({0, *keyframes})
+    departures = (*forward.values(), *backward.values())
+    checkpoints = frozenset(checkpoint_name(d.feeder, d.index) for d in departures if d.feeder)
+    spans = []
+    for start, stop in [*pairwise(starts), (starts[-1], None)]:
+        ends = (forward.get(start), None if stop is None else backward[stop])
+        fingerprint = digest(start, stop, *(end and end.fingerprint for end in ends))
+        spans.append(Span(start, stop, cast, *ends, checkpoints, fingerprint))
+    return spans
+
+
+def checkpoint_name(departure: Departure, arrival: int) -> str:
+    """The file for the tracks of a sweep as they are on frame `arrival`."""
+    return f"{digest(departure.fingerprint, arrival)}.npz"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _content_digest(keyframe: Keyframe) -> str:
+    pixels = hashlib.sha256(keyframe.labels.tobytes()).hexdigest()
+    return digest(pixels, keyframe.labels.shape, sorted(keyframe.absent))
+
+
+def _departures(
+    keyframes: Mapping[int, Keyframe], contents: Mapping[int, str], cast: Cast, direction: int
+) -> dict[int, Departure]:
+    order = sorted(keyframes)[::direction]
+    last_held = {label: index for index in order for label in keyframes[index].ids}
+    departures: dict[int, Departure] = {}
+    previous = None
+    for index in order:
+        keyframe = keyframes[index]
+        # A denied label that a keyframe further on holds is left to the sweep from there.
+        carried = {
+            label: origin
+            for label, origin in (previous.origins if previous else {}).items()
+            if label not in keyframe.ids
+            and not (keyframe.denies(label) and (last_held[label] - index) * direction > 0)
+        }
+        origins = dict(sorted((carried | dict.fromkeys(keyframe.ids, (index, keyframe))).items()))
+        feeder = previous if carried else None
+        inherited = feeder and feeder.fingerprint
+        fingerprint = digest(index, direction, contents[index], cast, list(origins), inherited)
+        previous = Departure(index, keyframe, origins, feeder, fingerprint)
+        departures[index] = previous
+    return departures

@@ -1,0 +1,82 @@
+"""Beliefs and tracks on disk, so that memory stays flat and a span can start from its ends."""
+
+import dataclasses
+import os
+import pickle
+import tempfile
+import typing
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from masktrail.media.atomic import whole_file
+from masktrail.propagation.belief import Estimate
+from masktrail.propagation.track import Track
+
+
+class Spool:
+    """Estimates in a nameless temporary file, to be read back in any order."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._offsets: list[int] = []
+
+    def close(self) -> None:
+        self._file.close()
+
+    def append(self, estimate: Estimate) -> None:
+        self._offsets.append(self._file.seek(0, os.SEEK_END))
+        pickle.dump(_with_precision(estimate, np.float16), self._file)
+
+    def __len__(self) -> int:
+        return len(self._offsets)
+
+    def __getitem__(self, index: int) -> Estimate:
+        self._file.seek(self._offsets[index])
+        return _with_precision(pickle.load(self._file), np.float32)
+
+
+def _with_precision(estimate: Estimate, dtype: type[np.floating[Any]]) -> Estimate:
+    beliefs = estimate.beliefs.items()
+    converted = {
+        k: b._replace(log_odds=typing.cast(Any, b.log_odds.astype(dtype))) for k, b in beliefs
+    }
+    return estimate._replace(beliefs=converted)
+
+
+def save_tracks(path: Path, tracks: Mapping[int, Track]) -> None:
+    """Plain arrays, never a pickle: run folders are passed around."""
+    arrays = dict(item for label, track in tracks.items() for item in _flatten(str(label), track))
+    with whole_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, labels=np.array(list(tracks), int), **arrays)
+
+
+def load_tracks(path: Path) -> dict[int, Track]:
+    with np.load(path) as stored:
+        return {k: _rebuild(str(k), Track, stored) for k in stored["labels"].tolist()}
+
+
+def _fields(kind: Any) -> dict[str, Any]:
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    return typing.get_type_hints(kind) if is_record else {}
+
+
+def _flatten(name: str, value: object) -> Iterator[tuple[str, Any]]:
+    if fields := _fields(type(value)):
+        for field in fields:
+            yield from _flatten(f"{name}.{field}", getattr(value, field))
+    elif value is not None:
+        yield name, value
+
+
+def _rebuild(name: str, kind: Any, stored: Mapping[str, Any]) -> Any:
+    if name in stored:
+        array = stored[name]
+        return array if array.ndim else array.item()
+    if type(None) in typing.get_args(kind):
+        kind = typing.get_args(kind)[0]
+        if f"{name}.{next(iter(_fields(kind)))}" not in stored:
+            return None
+    return kind(**{f: _rebuild(f"{name}.{f}", hint, stored) for f, hint in _fields(kind).items()})

@@ -1,0 +1,74 @@
+"""Following labels from a keyframe through the frames on one side of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from masktrail.arrays import Image
+from masktrail.media.background import prefetch
+from masktrail.motion.pyramid import Pyramid
+from masktrail.propagation.anchors import Anchors
+from masktrail.propagation.belief import Estimate
+from masktrail.propagation.blending import blend_estimates
+from masktrail.propagation.follower import Follower
+from masktrail.propagation.step import Step, measure_steps, reverse_step
+
+READ_AHEAD = 3
+"""Frames that each stage may be ahead of the next."""
+
+
+class Visit(NamedTuple):
+    step: Step
+    estimate: Estimate
+
+
+class Gap(NamedTuple):
+    """The frames up to and with one that the model labelled, and the tracks as they were there."""
+
+    visits: list[Visit]
+    anchored: Follower
+
+
+def sweep(
+    follower: Follower, anchors: Anchors | None, first: Pyramid, frames: Iterable[Image]
+) -> Iterator[Visit]:
+    """A visit for each of `frames`, which follow `first`. Each stage has a thread of its own."""
+    steps = prefetch(measure_steps(first, map(Pyramid, frames)), READ_AHEAD)
+    try:
+        if anchors is None:
+            yield from prefetch((Visit(s, follower.advance(s)) for s in steps), READ_AHEAD)
+        else:
+            with closing(prefetch(_gaps(follower, anchors, steps), 1)) as gaps:
+                for gap in gaps:
+                    yield from _filled(gap)
+    finally:
+        steps.close()
+
+
+def _gaps(follower: Follower, anchors: Anchors, steps: Iterable[Step]) -> Iterator[Gap]:
+    visits: list[Visit] = []
+
+    def close_gap() -> Gap:
+        step, estimate = visits.pop()
+        visits.append(Visit(step, anchors.correct(follower, step.frame, estimate)))
+        return Gap(visits, follower.turned_round(anchors.labels))
+
+    for step in steps:
+        if step.cut and visits:
+            yield close_gap()
+            visits = []
+        visits.append(Visit(step, follower.advance(step)))
+        if anchors.due(visits[-1].estimate):
+            yield close_gap()
+            visits = []
+    if visits:
+        yield close_gap()
+
+
+def _filled(gap: Gap) -> list[Visit]:
+    """Go back from the model's frame, and blend with what the way there gave."""
+    filled = gap.visits[-1:]
+    for step, estimate in reversed(gap.visits[:-1]):
+        returning = gap.anchored.advance(reverse_step(filled[-1].step))
+        filled.append(Visit(step, blend_estimates(estimate, returning)))
+    return filled[::-1]

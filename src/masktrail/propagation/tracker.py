@@ -1,0 +1,58 @@
+"""Labels for frames that arrive one at a time."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from masktrail.arrays import Image
+from masktrail.errors import InputError
+from masktrail.motion.pyramid import Pyramid
+from masktrail.propagation.departure import Labelled, anchors_for, set_out
+from masktrail.propagation.follower import Follower
+from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
+from masktrail.propagation.labelling import frame_result
+from masktrail.propagation.result import FrameResult
+from masktrail.propagation.step import measure_step
+from masktrail.settings import Settings, preset_settings
+
+
+class Tracker:
+    """Follows the labels of `mask` from `first_frame`, which is frame 0, through live frames.
+
+    Frames are RGB `uint8` arrays of shape `(H, W, 3)`. They are copied, so a buffer may be reused.
+    """
+
+    def __init__(
+        self, first_frame: Image, mask: Keyframe | ArrayLike, preset: str | Settings = "fast"
+    ) -> None:
+        self._settings = preset_settings(preset)
+        at = Labelled.of(_checked_copy(first_frame), as_keyframe(mask))
+        self._cast = Cast.of({0: at.keyframe})
+        self._follower = Follower({}, self._cast, self._settings)
+        set_out(self._follower, at)
+        self._anchors = anchors_for(((k, at) for k in self._cast.rank), self._cast, self._settings)
+        self._previous = at.frame
+        self._index = 0
+
+    def step(self, frame: Image) -> FrameResult:
+        """The labels of the next frame."""
+        current = Pyramid(_checked_copy(frame))
+        if current.pixels.shape != self._previous.pixels.shape:
+            raise InputError(
+                f"This frame has shape {current.pixels.shape} and the first had "
+                f"{self._previous.pixels.shape}. Give frames of one size."
+            )
+        estimate = self._follower.advance(measure_step(current, self._previous))
+        if self._anchors and self._anchors.due(estimate):
+            estimate = self._anchors.correct(self._follower, current, estimate)
+        self._previous = current
+        self._index += 1
+        return frame_result(self._index, current.pixels, estimate, self._cast, self._settings)
+
+
+def _checked_copy(frame: Image) -> Image:
+    copy = np.array(frame, order="C")
+    if copy.dtype != np.uint8 or copy.shape[2:] != (3,) or not copy.size:
+        raise InputError(
+            f"The frame is {copy.dtype} of shape {copy.shape}. Give RGB uint8 of shape (H, W, 3)."
+        )
+    return copy
