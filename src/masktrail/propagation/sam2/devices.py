@@ -1,10 +1,14 @@
 """Where the model runs, and in what precision."""
 
+import os
 import re
 
 import torch
 
 from masktrail.errors import InputError
+
+CACHED_KERNELS = 128
+"""Enough for one crop size. At oneDNN's default of 1024, forty sizes hold 750 MB more."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -27,6 +31,15 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 on a CPU that multiplies it natively. Emulated, it is slower than float32."""
     native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.bfloat16 if native and torch.backends.mkldnn.is_available() else torch.float32  # type: ignore[no-untyped-call]
+
+
+def bound_kernel_caches() -> None:
+    """Limit what oneDNN and PyTorch keep for each tensor shape, unless the user has done so.
+
+    Both read the environment when they first run a kernel, and offer Python no other control.
+    """
+    for variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(variable, str(CACHED_KERNELS))
 
 
 def _present_devices() -> list[str]:
