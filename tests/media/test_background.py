@@ -48,3 +48,16 @@ def test_writes_finish_in_order_before_the_block_ends():
 def test_a_failed_last_write_is_raised():
     with pytest.raises(ZeroDivisionError), write_behind(lambda n: 1 // n, 4) as submit:
         submit(0)
+
+
+def test_nothing_is_written_after_a_failure():
+    written = []
+
+    def write_all():
+        with write_behind(lambda n: written.append(1 // n), 4) as submit:
+            for n in (1, 0, 1, 1):
+                submit(n)
+
+    with pytest.raises(ZeroDivisionError):
+        write_all()
+    assert written == [1]

@@ -4,7 +4,7 @@ from masktrail.media.atomic import whole_file
 from masktrail.media.background import prefetch
 from masktrail.media.legend import Legend
 from masktrail.media.masks import fit_mask, read_mask, write_mask
-from masktrail.media.opening import Video, open_source
+from masktrail.media.opening import PathName, Video, open_source
 from masktrail.media.source import FrameSource, TruncatedVideoError
 from masktrail.media.stills import ArrayFrames, list_pictures
 
@@ -12,6 +12,7 @@ __all__ = [
     "ArrayFrames",
     "FrameSource",
     "Legend",
+    "PathName",
     "TruncatedVideoError",
     "Video",
     "fit_mask",

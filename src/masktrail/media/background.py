@@ -62,12 +62,19 @@ def write_behind(write: Callable[[Item], object], depth: int) -> Iterator[Callab
     """Give a function that hands items to `write` in a background thread, in order.
 
     At most `depth` items wait. The block ends when all are written, and raises what `write` did.
+    After a failure no later item is written.
     """
     waiting: deque[Future[object]] = deque()
+
+    def write_after(before: Future[object] | None, item: Item) -> object:
+        if before is not None:
+            before.result()
+        return write(item)
+
     with ThreadPoolExecutor(1, thread_name_prefix="masktrail-write") as writer:
 
         def submit(item: Item) -> None:
-            waiting.append(writer.submit(write, item))
+            waiting.append(writer.submit(write_after, waiting[-1] if waiting else None, item))
             if len(waiting) > depth:
                 waiting.popleft().result()
 

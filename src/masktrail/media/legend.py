@@ -66,7 +66,7 @@ class Legend:
         mask = read_mask(path)
         if isinstance(mask, NumberedMask):
             top = unlabelled_value(mask.labels)
-            if self._top_is_unlabelled or top not in mask.values:
+            if self._top_is_unlabelled or mask.values != {0, top}:
                 return mask.labels
             mask = PaintedMask((mask.labels == top).view(np.uint8), [BLACK, WHITE])
         paints = [self._paint(colour, exact=mask.exact) for colour in mask.colours]
@@ -78,7 +78,8 @@ class Legend:
         if isinstance(mask, NumberedMask):
             top = unlabelled_value(mask.labels)
             self._shown_as.update(mask.palette)
-            return _Contents(path, mask.values - {0, top}, has_top_value=top in mask.values)
+            has_top_value = top in mask.values and len(mask.values) > 1
+            return _Contents(path, mask.values - {0, top}, has_top_value=has_top_value)
         paints = {self._paint(colour, exact=mask.exact) for colour in mask.colours}
         # Descending, so that red, green and blue become 1, 2 and 3.
         return _Contents(path, colours=tuple(sorted(paints - {BLACK}, reverse=True)))

@@ -10,7 +10,8 @@ from masktrail.errors import InputError
 from masktrail.media.source import FrameSource
 from masktrail.media.stills import PICTURE_SUFFIXES, ArrayFrames, PictureFolder, PictureStack
 
-Video: TypeAlias = str | os.PathLike[str] | Sequence[Image] | Image | FrameSource
+PathName: TypeAlias = str | os.PathLike[str]
+Video: TypeAlias = PathName | Sequence[Image] | Image | FrameSource
 """A video file, a folder of images, a multi-page TIFF, or RGB frames in memory."""
 
 

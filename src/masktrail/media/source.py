@@ -19,6 +19,16 @@ MOST_HASHED_BYTES = 256 << 20
 class TruncatedVideoError(InputError):
     """A video breaks off before its end. The frames before the break have their masks."""
 
+    def __init__(self, path: Path | None, frames: int) -> None:
+        super().__init__(path, frames)
+        self.path, self.frames = path, frames
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path} breaks off after frame {self.frames - 1}. The {self.frames} frames "
+            "up to there have their masks; the rest need a whole copy of the video."
+        )
+
 
 class FrameSource(ABC):
     """Upright, contiguous RGB frames of one size. Several threads may read at once."""

@@ -1,0 +1,65 @@
+"""The commands gathered into one program, and how that program ends."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from masktrail.cli.demo import demo
+from masktrail.cli.evaluate import evaluate
+from masktrail.cli.propagate import propagate
+from masktrail.cli.terminal import NoteHandler, note
+from masktrail.errors import MasktrailError
+
+USER_ERROR_STATUS = 2
+INTERRUPTED_STATUS = 130
+
+# Without markup, because help such as `[FRAME=]PATH` would be read as a style.
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (demo, propagate, evaluate):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"masktrail {version('masktrail')}")
+        raise typer.Exit
+
+
+@app.callback()
+def program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Label one frame of a video and get steady masks for all of it."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, `sys.argv` by default, and return its exit status."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    logger, notes = logging.getLogger("masktrail"), NoteHandler()
+    logger.addHandler(notes)
+    try:
+        status = app(arguments or ["--help"], prog_name="masktrail", standalone_mode=False)
+    except typer.TyperException as error:
+        return _refuse(f"{error.format_message()} See --help.")
+    except MasktrailError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    finally:
+        logger.removeHandler(notes)
+    if status == INTERRUPTED_STATUS:
+        note("Interrupted.")
+    return int(status or 0)
+
+
+def _refuse(message: str) -> int:
+    note(f"Error: {message}")
+    return USER_ERROR_STATUS

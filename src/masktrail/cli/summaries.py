@@ -1,0 +1,40 @@
+"""Results as text."""
+
+from typing import TYPE_CHECKING
+
+from masktrail.cli.terminal import say
+
+if TYPE_CHECKING:
+    from masktrail import Run, Scores
+
+
+def print_run(run: "Run") -> None:
+    """Where the masks are, and which frames to look at."""
+    from masktrail.runs.record import MASKS_FOLDER
+
+    record = run.record
+    count = len(record.frames)
+    reused = f" ({run.reused_frames} unchanged)" if run.reused_frames else ""
+    say(f"{count} mask{'s' * (count != 1)} in {run.folder / MASKS_FOLDER}{reused}")
+    if len(record.colours) > 1:
+        say("Ids of colours: " + ", ".join(f"{c} is {i}" for c, i in record.colours.items()))
+    if record.cuts:
+        say("Cuts before frames: " + ", ".join(_frame(run, index) for index in record.cuts))
+    if doubted := run.frames_to_correct:
+        say("Frames most worth correcting: " + ", ".join(_frame(run, index) for index in doubted))
+
+
+def print_scores(scores: "Scores") -> None:
+    """A table of J and F by object, then the measures of whole frames."""
+    say(f"{'Object':<8}{'J':>7}{'F':>7}")
+    for label, of_object in scores.objects.items():
+        say(f"{label:<8}{of_object.j:7.3f}{of_object.f:7.3f}")
+    say(f"{'Mean':<8}{scores.j:7.3f}{scores.f:7.3f}")
+    say(f"Pixel accuracy: {scores.pixel_accuracy:.4f}")
+    say(f"Wrong pixels per frame: {scores.wrong_pixels:.1f}")
+
+
+def _frame(run: "Run", index: int) -> str:
+    """A frame's number, with its name where that is not the same number."""
+    name = run.record.frames[index].name
+    return str(index) if name.isdecimal() and int(name) == index else f"{index} ({name})"

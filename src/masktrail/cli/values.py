@@ -1,0 +1,52 @@
+"""The small languages of option values, such as `57=120,80,300,260:2`."""
+
+import os
+import re
+from pathlib import Path
+
+from masktrail.errors import InputError
+
+MASK_FORM = "[FRAME=]PATH"
+ABSENT_FORM = "FRAME=ID"
+BOX_FORM = "[FRAME=]X0,Y0,X1,Y1[:ID]"
+POINT_FORM = "[FRAME=]X,Y[:ID]"
+LABEL_FORM = "ID=NAME[:CLASS]"
+
+_COORDINATE = r"\s*-?\d{1,9}(?:\.\d*)?\s*"
+
+
+def parse_mask(text: str) -> Path | tuple[int, Path]:
+    """A path, with its frame if one is given. A file really called `3=a.png` is that file."""
+    numbered = re.fullmatch(r"(-?\d{1,18})=(.+)", text)
+    if numbered and not Path(text).exists():
+        # Shells leave a tilde after `=` alone. Unlike Path's, this form spares `~draft.png`.
+        return int(numbered[1]), Path(os.path.expanduser(numbered[2]))  # noqa: PTH111
+    return Path(_match(r"(?s).+", text, "--mask", MASK_FORM)[0])
+
+
+def parse_absent(text: str) -> tuple[int, int]:
+    """The frame and the id."""
+    frame, label = _match(r"(\d{1,18})=(\d{1,9})", text, "--absent", ABSENT_FORM).groups()
+    return int(frame), int(label)
+
+
+def parse_prompt(text: str, option: str, form: str) -> tuple[int, list[int], int]:
+    """The frame, the whole-pixel coordinates and the id of a box or a point."""
+    coordinates = ",".join([_COORDINATE] * (form.count(",") + 1))
+    pattern = rf"(?:(\d{{1,18}})=)?({coordinates})(?::(\d{{1,9}}))?"
+    frame, numbers, label = _match(pattern, text, option, form).groups()
+    return int(frame or 0), [round(float(n)) for n in numbers.split(",")], int(label or 1)
+
+
+def parse_label(text: str) -> tuple[int, str, str | None]:
+    """The id, its name and its class."""
+    label, name, category = _match(
+        r"(\d{1,9})=([^:]+)(?::(.+))?", text, "--label", LABEL_FORM
+    ).groups()
+    return int(label), name, category
+
+
+def _match(pattern: str, text: str, option: str, form: str) -> re.Match[str]:
+    if found := re.fullmatch(pattern, text):
+        return found
+    raise InputError(f"Cannot read {option} {text!r}. Write it as {form}.")

@@ -1,0 +1,1 @@
+"""The public functions: each is a whole job, from files to results."""

@@ -1,0 +1,1 @@
+"""The run folder: `masks/`, `keyframes/` and `run.json`."""

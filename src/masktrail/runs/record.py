@@ -1,0 +1,152 @@
+"""`run.json`: what a run was made from, and what is known about each frame."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from masktrail.errors import InputError
+from masktrail.media import whole_file
+
+RECORD_FILE = "run.json"
+MASKS_FOLDER = "masks"
+KEYFRAMES_FOLDER = "keyframes"
+OVERLAY_FILE = "overlay.mp4"
+WORK_FOLDER = ".masktrail"
+"""The lock and the checkpoints: nothing that cannot be made again."""
+FORMAT_NAME = "masktrail-run"
+FORMAT_VERSION = 1
+# Too many to collide, and few enough for a folder's name where paths are short.
+DIGEST_DIGITS = 24
+
+
+@dataclass(frozen=True)
+class LabelName:
+    """What an id is called, and the class of thing that it is."""
+
+    name: str
+    category: str | None = None
+
+
+@dataclass(frozen=True)
+class SourceRecord:
+    path: str | None
+    """Relative to the run folder, so that the two can move together. None for frames in memory."""
+    fingerprint: str
+    width: int
+    height: int
+    fps: str | None
+    """An exact fraction, such as `30000/1001`."""
+
+
+@dataclass(frozen=True)
+class KeyframeRecord:
+    index: int
+    name: str
+    ids: list[int]
+    absent: list[int]
+
+
+@dataclass(frozen=True)
+class SpanRecord:
+    start: int
+    stop: int | None
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class FrameRecord:
+    index: int
+    name: str
+    confidence: float
+    label_confidence: dict[int, float]
+    cut: bool
+    checksum: int
+    """CRC-32 of the mask file, which tells a mask that was edited from one that was not."""
+
+
+@dataclass
+class RunRecord:
+    """The contents of `run.json`."""
+
+    masktrail_version: str
+    source: SourceRecord
+    settings: dict[str, Any]
+    keyframes: list[KeyframeRecord]
+    labels: dict[int, LabelName]
+    colours: dict[str, int]
+    """The id that each colour of a painted keyframe became, by `#rrggbb`."""
+    complete: bool = False
+    truncated: bool = False
+    """The video breaks off after the last of `frames`."""
+    has_overlay: bool = False
+    spans: list[SpanRecord] = field(default_factory=list)
+    """Those that are finished."""
+    frames: list[FrameRecord] = field(default_factory=list)
+
+    @property
+    def cuts(self) -> list[int]:
+        """The frames that begin a new shot."""
+        return [frame.index for frame in self.frames if frame.cut]
+
+    @property
+    def conditions(self) -> str:
+        """A digest of all but the keyframes: where it is equal, equal spans have equal masks."""
+        described = json.dumps([self.masktrail_version, self.source.fingerprint, self.settings])
+        return hashlib.sha256(described.encode()).hexdigest()[:DIGEST_DIGITS]
+
+
+def write_record(folder: Path, record: RunRecord) -> None:
+    """Replace `run.json`, with one line to each field."""
+    record.spans.sort(key=lambda span: span.start)
+    record.frames.sort(key=lambda frame: frame.index)
+    fields = {"format": FORMAT_NAME, "version": FORMAT_VERSION, "cuts": record.cuts} | vars(record)
+    lines = (f' "{name}": {json.dumps(value, default=asdict)}' for name, value in fields.items())
+    with whole_file(folder / RECORD_FILE) as partial:
+        partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="ascii")
+
+
+def read_record(folder: Path) -> RunRecord | None:
+    """A run folder's record; None if the folder has no `run.json`, or another program's."""
+    path = folder / RECORD_FILE
+    if not path.is_file():
+        return None
+    text = path.read_bytes()
+    if FORMAT_NAME.encode() not in text:
+        return None
+    try:
+        fields = json.loads(text)
+        if not isinstance(fields, dict) or fields.get("format") != FORMAT_NAME:
+            return None
+        if fields["version"] <= FORMAT_VERSION:
+            return _parse(fields)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged. Run again into a new folder.") from error
+    raise InputError(
+        f"{path} has format version {fields['version']}, and this masktrail reads up to "
+        f"{FORMAT_VERSION}. Upgrade masktrail."
+    )
+
+
+def _parse(fields: dict[str, Any]) -> RunRecord:
+    return RunRecord(
+        masktrail_version=fields["masktrail_version"],
+        source=SourceRecord(**fields["source"]),
+        settings=fields["settings"],
+        keyframes=[KeyframeRecord(**keyframe) for keyframe in fields["keyframes"]],
+        labels={int(label): LabelName(**name) for label, name in fields["labels"].items()},
+        colours=fields["colours"],
+        complete=fields["complete"],
+        truncated=fields["truncated"],
+        has_overlay=fields["has_overlay"],
+        spans=[SpanRecord(**span) for span in fields["spans"]],
+        frames=[_parse_frame(**frame) for frame in fields["frames"]],
+    )
+
+
+def _parse_frame(
+    index: int, confidence: float, label_confidence: dict[str, float], **rest: Any
+) -> FrameRecord:
+    by_id = {int(label): value for label, value in label_confidence.items()}
+    return FrameRecord(int(index), confidence=float(confidence), label_confidence=by_id, **rest)

@@ -1,0 +1,140 @@
+"""Writing a run, afresh or over an earlier one."""
+
+import shutil
+import time
+from bisect import bisect_left
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+from masktrail.arrays import unlabelled_value
+from masktrail.drawing import PALETTE
+from masktrail.media import FrameSource, write_mask
+from masktrail.propagation.keyframes import Keyframe
+from masktrail.propagation.result import FrameResult
+from masktrail.runs.files import RunFiles, checksum
+from masktrail.runs.record import (
+    OVERLAY_FILE,
+    WORK_FOLDER,
+    FrameRecord,
+    RunRecord,
+    SpanRecord,
+    write_record,
+)
+
+# The most finished work that a kill can lose. Saving after every span would be quadratic.
+SAVE_INTERVAL_SECONDS = 5.0
+CONFIDENCE_DECIMALS = 4
+
+
+class RunWriter:
+    """Fills in `record` for a claimed folder, keeping the spans of `previous` that still hold.
+
+    The run is unchanged until `begin`. From then on `run.json` vouches only for masks that
+    belong to the new run, and the others are gone before the first new one is written.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        source: FrameSource,
+        record: RunRecord,
+        previous: RunRecord | None,
+        inputs: Sequence[Path],
+    ) -> None:
+        self.record = record
+        self._folder = folder
+        self._source = source
+        self._previous = previous
+        self._files = RunFiles(folder, inputs)
+        self._saved_at = time.monotonic()
+        self.checkpoints = folder / WORK_FOLDER / record.conditions
+        """Where the engine keeps the tracks that pass from one span to the next."""
+        self.checkpoints.mkdir(exist_ok=True)
+
+    def reuse(self, span: SpanRecord) -> bool:
+        """Take a span over from the previous run, if that has all its masks untouched."""
+        previous = self._previous
+        if previous is None or previous.conditions != self.record.conditions:
+            return False
+        if span not in previous.spans:
+            return False
+        first, last = (
+            len(previous.frames)
+            if edge is None
+            else bisect_left(previous.frames, edge, key=lambda frame: frame.index)
+            for edge in (span.start, span.stop)
+        )
+        frames = previous.frames[first:last]
+        if not all(map(self._files.is_intact, frames)):
+            return False
+        self.record.spans.append(span)
+        self.record.frames += frames
+        if span.stop is None:
+            self.record.truncated = previous.truncated
+        return True
+
+    def begin(self, keyframes: Mapping[int, Keyframe], useful_checkpoints: Collection[str]) -> None:
+        """Store the keyframes, and clear away all that was not taken over."""
+        previous = self._previous
+        if previous is not None:
+            self._files.rescue_edited_masks(previous, self._source)
+            if previous.has_overlay:
+                self._remove_overlay()
+        self.save()
+        self._files.remove_masks_except({frame.name for frame in self.record.frames})
+        # A keyframe that only declares absences has no picture to store.
+        drawn = {
+            self._source.frame_name(index): keyframe.labels
+            for index, keyframe in keyframes.items()
+            if keyframe.values != {unlabelled_value(keyframe.labels)}
+        }
+        stored = {keyframe.name for keyframe in previous.keyframes} if previous else set()
+        self._files.store_keyframes(drawn, stored)
+        self._remove_checkpoints_except(useful_checkpoints)
+
+    def write(self, result: FrameResult) -> None:
+        """Write one frame's mask."""
+        name = self._source.frame_name(result.index)
+        path = self._files.mask_path(name)
+        write_mask(path, result.labels, PALETTE)
+        by_id = {int(label): _rounded(value) for label, value in result.label_confidence.items()}
+        self.record.frames.append(
+            FrameRecord(
+                result.index,
+                name,
+                _rounded(result.confidence),
+                by_id,
+                bool(result.cut),
+                checksum(path),
+            )
+        )
+
+    def finish_span(self, span: SpanRecord) -> None:
+        """Note that all of a span's masks are written."""
+        self.record.spans.append(span)
+        if span.stop is None:
+            self.record.truncated = self._source.truncated
+        if time.monotonic() - self._saved_at > SAVE_INTERVAL_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        write_record(self._folder, self.record)
+        self._saved_at = time.monotonic()
+
+    def _remove_checkpoints_except(self, names: Collection[str]) -> None:
+        for folder in self.checkpoints.parent.iterdir():
+            if folder.is_dir() and folder != self.checkpoints:
+                shutil.rmtree(folder)
+        # The engine is already at work, and hidden files are those that it is writing.
+        for path in self.checkpoints.glob("[!.]*"):
+            if path.name not in names:
+                path.unlink()
+
+    def _remove_overlay(self) -> None:
+        overlay, video = self._folder / OVERLAY_FILE, self._source.path
+        if video is None or video.resolve() != overlay.resolve():
+            overlay.unlink(missing_ok=True)
+
+
+def _rounded(confidence: float) -> float:
+    return round(float(confidence), CONFIDENCE_DECIMALS)
