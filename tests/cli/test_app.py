@@ -22,7 +22,7 @@ def command(tmp_path, monkeypatch, capsys):
     for index in range(8):
         mask = np.zeros((64, 96), bool)
         mask[20:40, 20 + index : 40 + index] = True
-        frame = np.where(mask[..., None], np.uint8([230, 30, 30]), backdrop)
+        frame = np.where(mask[..., None], np.uint8([150, 90, 60]), backdrop)
         Image.fromarray(frame).save(f"clip/{index:05d}.png")
         Image.fromarray(mask).save(f"truth/{index:05d}.png")
     Image.new("L", (96, 64)).save("empty.png")

@@ -14,7 +14,7 @@ def squares(tmp_path):
     rng = np.random.default_rng(0)
     backdrop = rng.integers(60, 110, (64, 96, 3), np.uint8)
     skins = rng.integers(0, 40, (2, 16, 16, 3), np.uint8) + np.uint8(
-        [[[[210, 0, 0]]], [[[0, 0, 210]]]]
+        [[[[150, 90, 50]]], [[[110, 150, 190]]]]
     )
     clip = SimpleNamespace(
         frames=[],
