@@ -1,6 +1,5 @@
 """Time our alpha-expansion against gco-wrapper's, on the same energies with every label allowed."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -8,13 +7,12 @@ from typing import NamedTuple
 
 import gco  # type: ignore[import-untyped]
 import numpy as np
+from clips import DATA
 from numpy.typing import NDArray
 from PIL import Image
 
 from masktrail.graphcut import Candidates, build_graph, label_nodes
 from masktrail.graphcut.pixels import WEIGHT_FLOOR
-
-DATA = Path(os.environ.get("MASKTRAIL_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 
 SCENES = {
     "bus": ("scenes/frames/bus", "scenes/truth/bus/00000.png"),

@@ -32,6 +32,34 @@ PATIENCE = 6
 """Frames for which a track may be wholly wrong before its examples are of no more use."""
 
 
+class Mishaps:
+    """Now and then tears a piece off a belief, or adds one, for some frames.
+
+    Generated scenes are tracked too well to teach recovery from the errors of real footage.
+    """
+
+    CHANCE = 0.07
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._frames_left = 0
+
+    def spoil(self, log_odds: np.ndarray) -> np.ndarray:
+        rng = self._rng
+        if not self._frames_left and rng.random() < self.CHANCE:
+            self._frames_left = rng.integers(1, 7)
+            self._centre, self._radii = rng.uniform(0.2, 0.8, 2), rng.uniform(0.08, 0.3, 2)
+            self._shift = rng.uniform(4, 12) * rng.choice([-1, -1, 1])
+        if not self._frames_left:
+            return log_odds
+        self._frames_left -= 1
+        y, x = (np.linspace(0, 1, side, dtype=np.float32) for side in log_odds.shape)
+        distance = np.hypot(
+            (y[:, None] - self._centre[0]) / self._radii[0], (x - self._centre[1]) / self._radii[1]
+        )
+        return (log_odds + self._shift * np.clip(3 - 3 * distance, 0, 1)).astype(np.float32)
+
+
 def record(first_seed: int, size: int, weights: Path | None) -> np.ndarray:
     """`(size, SIDE, SIDE, planes + 1)` examples. With no weights yet, noisy truth leads."""
     cv2.setNumThreads(1)
@@ -52,6 +80,7 @@ def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
     for label in labels:
         follower.start(label, view_of_mask(previous, truth == label, follower.cells))
     failures = dict.fromkeys(labels, 0)
+    mishaps = {label: Mishaps(rng) for label in labels}
     for picture, truth in frames:
         if not follower.tracks:
             return
@@ -60,7 +89,7 @@ def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
         for label, seen in evidence.items():
             share = Pyramid((truth == label) * np.uint8(255)).sample(seen.window) / np.float32(255)
             log_odds = fusion(seen.planes) if fusion else _noisy_truth(rng, seen, share)
-            beliefs[label] = Belief(seen.window, log_odds)
+            beliefs[label] = Belief(seen.window, mishaps[label].spoil(log_odds))
             found, wanted = log_odds > 0, share > 0.5
             wrong = np.sum(found & wanted) < 0.1 * np.sum(found | wanted)
             failures[label] = failures[label] + 1 if wrong else 0

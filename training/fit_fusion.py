@@ -23,6 +23,9 @@ ROUNDS_KEPT = 20
 
 STEPS_PER_ROUND, BATCH = 700, 16
 PEAK_RATE = 3e-3
+MISS_COST = 0.2
+"""Extra weight on the object: a part once dropped is harder to regain than a leak is to shed."""
+
 FIRST_SEED = 1_000_000
 """Far from the seeds that tests and benchmarks use."""
 
@@ -69,7 +72,9 @@ def _loss(network: FusionNetwork, batch: Tensor) -> Tensor:
     with torch.autocast("cpu", torch.bfloat16):
         log_odds = network(batch[:, :-1].bfloat16().mul_(QUANTUM))[:, 0].float()
     known, truth = (batch[:, -1] >= 0).float(), batch[:, -1].clamp(min=0) / 127
-    entropy = functional.binary_cross_entropy_with_logits(log_odds, truth, known)
+    entropy = functional.binary_cross_entropy_with_logits(
+        log_odds, truth, known * (1 + MISS_COST * truth)
+    )
     share = log_odds.sigmoid() * known
     both = (share * truth).sum((1, 2))
     either = (share + truth).sum((1, 2)) - both

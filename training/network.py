@@ -12,8 +12,8 @@ from masktrail.propagation.evidence import CUE_PLANES
 PLANES = sum(CUE_PLANES.values())
 
 
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2)
+def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1, gap: int = 1) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2 * gap, gap)
     nn.init.kaiming_normal_(convolution.weight, a=0.7)
     return nn.Sequential(convolution, nn.ReLU(inplace=True))
 
@@ -28,7 +28,7 @@ class FusionNetwork(nn.Module):
         self.full = _layer(PLANES, 16, size=1)
         self.half_down = _layer(16, 16, stride=2)
         self.quarter_down = nn.Sequential(_layer(16, 32, stride=2), _layer(32, 32))
-        self.eighth = nn.Sequential(_layer(32, 32, stride=2), _layer(32, 32), _layer(32, 32))
+        self.eighth = nn.Sequential(_layer(32, 32, stride=2), _layer(32, 32, gap=2), _layer(32, 32))
         self.quarter_up = nn.Sequential(_layer(32, 32), _layer(32, 16, size=1))
         self.half_up = _layer(16, 16)
         self.verdict = nn.Sequential(_layer(16, 16, size=1), nn.Conv2d(16, 1, 3, padding=1))

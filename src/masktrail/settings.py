@@ -8,8 +8,6 @@ from masktrail.errors import InputError
 _RANGES = {
     "object_cells": (4_000, 1_000_000),
     "scene_cells": (4_000, 1_000_000),
-    "colour_weight": (0, 10),
-    "texture_weight": (0, 10),
     "smoothness": (0, 100),
     "doubt_budget": (0, math.inf),
     "longest_gap": (1, 100),
@@ -24,10 +22,6 @@ class Settings:
     """Cells in the window on each object. Time per frame grows in proportion."""
     scene_cells: int = 30_000
     """The same for each label of a whole scene."""
-    colour_weight: float = 0.0
-    """Weight of the keyframe's colour mixtures, added to the fused cues."""
-    texture_weight: float = 0.0
-    """Weight of the keyframe's texton histograms. At 0, textons are not computed."""
     smoothness: float = 1.0
     """Cost of a boundary through flat colour, in log-odds per cell."""
 

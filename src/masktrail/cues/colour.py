@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from masktrail.arrays import Floats, Image, Mask
+from masktrail.arrays import Floats, Mask
 from masktrail.cues.histogram import BIN_COLOURS, Bins, colour_bins, histogram, log_ratio
 from masktrail.cues.mixture import fit_mixture
 from masktrail.cues.view import View
@@ -18,12 +18,15 @@ OUTSIDE_RATE = 0.15
 """Shares of the running histograms that a frame replaces. Surroundings change faster."""
 
 
-def mixture_log_density(lab: Image, mask: Mask) -> Floats:
-    """For each colour bin, the log density of a mixture fitted to the masked cells."""
-    colours = lab[mask]
+def mixture_log_density(bins: Bins, mask: Mask) -> Floats:
+    """For each colour bin, the log density of a mixture fitted to the masked cells.
+
+    The fit is to the bins' own colours: a narrow mixture could miss the middle of a wide bin.
+    """
+    members = bins[mask]
     density = np.full(len(BIN_COLOURS), LEAST_DENSITY)
-    if len(colours):
-        sample = colours[:: len(colours) // MIXTURE_SAMPLES + 1].astype(np.float64)
+    if len(members):
+        sample = BIN_COLOURS[members[:: len(members) // MIXTURE_SAMPLES + 1]]
         density += fit_mixture(sample).density(BIN_COLOURS)
     return np.log(density).astype(np.float32)
 
@@ -40,7 +43,7 @@ class ColourCue:
     @classmethod
     def learn(cls, key: View) -> "ColourCue":
         bins = colour_bins(key.lab)
-        odds = mixture_log_density(key.lab, key.mask) - mixture_log_density(key.lab, ~key.mask)
+        odds = mixture_log_density(bins, key.mask) - mixture_log_density(bins, ~key.mask)
         inside = histogram(bins, key.share)
         return cls(odds, inside, inside, histogram(bins, 1 - key.share))
 

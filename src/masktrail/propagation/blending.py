@@ -39,8 +39,3 @@ def blend_estimates(first: Estimate, second: Estimate) -> Estimate:
 def without(belief: Belief, false: Belief) -> Belief:
     """The belief, less the cells of something that is known not to be the label."""
     return belief._replace(log_odds=np.minimum(belief.log_odds, -false.on(belief.window)))
-
-
-def erase(estimate: Estimate, false: Estimate) -> Estimate:
-    erased = {k: without(estimate.beliefs[k], belief) for k, belief in false.beliefs.items()}
-    return estimate._replace(beliefs=estimate.beliefs | erased)

@@ -77,7 +77,7 @@ def _solve_coarse(
     distances = {k: _distance_cost(marked[k]) if near_marks else 0 for k in members}
     for _ in range(ROUNDS):
         odds = {
-            k: distances[k] - mixture_log_density(lab, cells).take(bins)
+            k: distances[k] - mixture_log_density(bins, cells).take(bins)
             for k, cells in members.items()
         }
         costs = [

@@ -24,10 +24,12 @@ CUE_PLANES = {
     "previous": 4,
     "local": 4,
     "colour": 4,
+    "texture": 3,
     "movement": 5,
     "plate": 3,
     "keyframe": 4,
     "recalled": 4,
+    "visibility": 1,
     "rivals": 1,
 }
 """How many planes each cue gives, in the order that the fusion takes them."""
@@ -85,6 +87,7 @@ def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) 
         *_votes(colours, warped, NEAR),
         *_votes(colours, colour_planes(shifted), FAR),
         *(odds * ODDS_SCALE for odds in track.colour.odds(bins, expected, surround)),
+        *(odds * ODDS_SCALE for odds in track.texture.odds(lab, expected, surround)),
         speed(parallax),
         speed(flow),
         flow_odds(own_motion, expected, surround) * ODDS_SCALE,
@@ -93,6 +96,7 @@ def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) 
         *_against_plate(colours, plate.layers),
         *_against_view(lab, colours, track.key.seen_in(window, placement.key)),
         *_against_view(lab, colours, track.recalled.seen_in(window, placement.recalled)),
+        np.full_like(expected, 2 * min(track.visibility, 1.5) - 2),
         np.zeros_like(expected),
     ]
     stack = np.array(planes, np.float32)

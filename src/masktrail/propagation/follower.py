@@ -49,7 +49,7 @@ class Follower:
         return self.settings.scene_cells if self.cast.whole_scene else self.settings.object_cells
 
     def start(self, label: int, key: View) -> None:
-        self.tracks[label] = Track.start(key, with_texture=self.settings.texture_weight > 0)
+        self.tracks[label] = Track.start(key)
         self.tracks = dict(sorted(self.tracks.items()))
 
     def estimate(self) -> Estimate:
@@ -71,7 +71,7 @@ class Follower:
 
     def advance(self, step: Step) -> Estimate:
         evidence = self.observe(step)
-        beliefs = self._for_each(lambda label: self._believe(label, evidence[label]))
+        beliefs = self._for_each(lambda label: self._believe(evidence[label]))
         return Estimate(self.learn(evidence, beliefs), step.cut)
 
     def observe(self, step: Step) -> dict[int, Evidence]:
@@ -107,15 +107,11 @@ class Follower:
                 judged[label] = belief._replace(certainty=certainty, doubt=doubt)
         return judged
 
-    def _believe(self, label: int, seen: Evidence) -> Belief:
-        track, log_odds = self.tracks[label], self.fusion(seen.planes)
-        if self.settings.colour_weight:
-            log_odds += self.settings.colour_weight * track.colour.mixture_odds.take(seen.bins)
-        if track.texture:
-            log_odds += self.settings.texture_weight * track.texture.odds(seen.lab)
+    def _believe(self, seen: Evidence) -> Belief:
+        log_odds = self.fusion(seen.planes)
         if not seen.plausible:
             log_odds.fill(-CERTAIN)
-        return Belief(seen.window, log_odds.clip(-CERTAIN, CERTAIN))
+        return Belief(seen.window, log_odds)
 
     def _rivals(self, label: int, things: Mapping[int, Result]) -> list[Result]:
         return [thing for other, thing in things.items() if self.cast.heeds(label, other)]

@@ -67,7 +67,7 @@ def _flatten(name: str, value: object) -> Iterator[tuple[str, Any]]:
     if fields := _fields(type(value)):
         for field in fields:
             yield from _flatten(f"{name}.{field}", getattr(value, field))
-    elif value is not None:
+    else:
         yield name, value
 
 
@@ -75,8 +75,4 @@ def _rebuild(name: str, kind: Any, stored: Mapping[str, Any]) -> Any:
     if name in stored:
         array = stored[name]
         return array if array.ndim else array.item()
-    if type(None) in typing.get_args(kind):
-        kind = typing.get_args(kind)[0]
-        if f"{name}.{next(iter(_fields(kind)))}" not in stored:
-            return None
     return kind(**{f: _rebuild(f"{name}.{f}", hint, stored) for f, hint in _fields(kind).items()})

@@ -8,6 +8,7 @@ from masktrail.arrays import Mask
 from masktrail.cues.colour import ColourCue
 from masktrail.cues.histogram import Bins
 from masktrail.cues.plate import Plate
+from masktrail.cues.textons import Codebook
 from masktrail.cues.texture import TextureCue
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
@@ -36,7 +37,7 @@ class Track:
     """A view waits one interval before it is used, so that it predates an occlusion."""
     last: View
     colour: ColourCue
-    texture: TextureCue | None
+    texture: TextureCue
     plate: Plate
     usual_area: float
     centre: Position
@@ -47,14 +48,14 @@ class Track:
     """A cut has passed, and the label has not been seen since."""
 
     @classmethod
-    def start(cls, key: View, with_texture: bool) -> "Track":
+    def start(cls, key: View, codebook: Codebook | None = None) -> "Track":
         return cls(
             key=key,
             recalled=key,
             next_recalled=key,
             last=key,
             colour=ColourCue.learn(key),
-            texture=TextureCue.learn(key) if with_texture else None,
+            texture=TextureCue.learn(key, codebook),
             plate=Plate.blank(key.window).updated(key),
             usual_area=max(key.area, 1.0),
             centre=key.bounds.centre,
@@ -82,7 +83,7 @@ class Track:
         """The track once `view`, of the frame just seen, is known to be right."""
         if view.area < LOST * self.usual_area:
             return replace(self.hidden(), doubt=0.0)
-        fresh = Track.start(view, self.texture is not None)
+        fresh = Track.start(view, self.texture.codebook)
         plate = self.plate.moved(view.window, STILL).forgetting(view).updated(view)
         return replace(fresh, plate=plate, velocity=self.velocity)
 
