@@ -28,7 +28,7 @@ def mixture_log_density(bins: Bins, mask: Mask) -> Floats:
     if len(members):
         sample = BIN_COLOURS[members[:: len(members) // MIXTURE_SAMPLES + 1]]
         density += fit_mixture(sample).density(BIN_COLOURS)
-    return np.log(density).astype(np.float32)
+    return np.asarray(np.log(density), np.float32)
 
 
 @dataclass(frozen=True)

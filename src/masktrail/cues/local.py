@@ -24,7 +24,7 @@ def spiral(radius: int, count: int) -> NDArray[np.intp]:
     """`(count, 2)` offsets spread over a disc, more densely toward its centre."""
     turns = np.arange(count)
     points = radius * (turns / count) ** 0.7 * np.exp(1j * GOLDEN_ANGLE * turns)
-    return np.rint(np.stack([points.imag, points.real], -1)).astype(np.intp)
+    return np.asarray(np.rint(np.stack([points.imag, points.real], -1)), np.intp)
 
 
 def colour_planes(lab: Image | Layers) -> Floats:

@@ -41,7 +41,7 @@ def fit_mixture(colours: Doubles) -> Mixture:
 
 
 def _split_widest(colours: Doubles) -> Doubles:
-    """Memberships from halving the most scattered group along its main axis (Orchard and Bouman)."""
+    """Memberships from halving the most scattered group along its main axis, again and again."""
     groups = np.zeros(len(colours), int)
     for new in range(1, COMPONENTS):
         memberships = (groups == np.arange(new)[:, None]).astype(float)

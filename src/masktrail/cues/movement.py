@@ -22,4 +22,4 @@ def flow_odds(flow: Floats, expected: Floats, surround: Floats) -> Floats:
     stretched = np.arcsinh(flow * np.float32(1 / STILL_SPEED)) * (BINS_PER_OCTAVE / np.log(2))
     axes = np.clip(stretched + (SIDE + 1) / 2, 0, SIDE - 1).astype(np.intp)
     bins = axes[..., 0] * SIDE + axes[..., 1]
-    return log_ratio(histogram(bins, expected), histogram(bins, surround)).take(bins)
+    return np.asarray(log_ratio(histogram(bins, expected), histogram(bins, surround)).take(bins))

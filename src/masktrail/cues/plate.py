@@ -34,7 +34,7 @@ class Plate:
         return Plate(window, layers)
 
     def forgetting(self, view: View) -> "Plate":
-        """The plate less any of the label that it took for scenery. `view` is on the same window."""
+        """The plate less any of the label that it took for scenery. `view` shares its window."""
         alike = cv2.absdiff(self.layers, view.layers)[..., :3].max(-1) < SAME_COLOUR
         layers = self.layers.copy()
         layers[alike & view.mask, 3] = 0

@@ -52,4 +52,4 @@ def _responses(lab: Image) -> Floats:
 
 def _log_histogram(textons: Bins, weights: Floats) -> Floats:
     counts = np.bincount(textons.ravel(), _shrunk(weights).ravel(), CLUSTERS)
-    return np.log(counts / (counts.sum() + 1) + FLOOR).astype(np.float32)
+    return np.asarray(np.log(counts / (counts.sum() + 1) + FLOOR), np.float32)

@@ -43,7 +43,7 @@ class Bounds(NamedTuple):
 
     @property
     def centre(self) -> NDArray[np.float64]:
-        return np.array([self.right + self.left, self.bottom + self.top]) / 2
+        return np.array([(self.right + self.left) / 2, (self.bottom + self.top) / 2])
 
     def grown(self, x: float, y: float) -> "Bounds":
         return Bounds(self.left - x, self.top - y, self.right + x, self.bottom + y)

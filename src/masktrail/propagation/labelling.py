@@ -39,7 +39,8 @@ def keyframe_result(
     objects = cast._replace(whole_scene=False)
     followed = label_frame(at.frame.pixels, others, objects, settings.smoothness)
     free = (given.labels == 0) | (given.labels == unlabelled_value(given.labels))
-    labels = np.where(free & (followed > 0), followed, at.labels).astype(cast.dtype)
+    labels = at.labels.astype(followed.dtype)
+    np.copyto(labels, followed, where=free & (followed > 0))
     return _result(index, labels, estimate._replace(beliefs=others), cast)
 
 
@@ -80,7 +81,7 @@ def fill_gaps(labels: Labels) -> Labels:
     nearest = cv2.distanceTransformWithLabels(
         gaps.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
-    return labels[~gaps].take(nearest - 1)
+    return np.asarray(labels[~gaps].take(nearest - 1))
 
 
 def _patch(belief: Belief, least: float, limits: Bounds) -> Window:

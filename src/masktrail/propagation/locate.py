@@ -61,7 +61,7 @@ def locate(view: View, frame: Pyramid, colour_odds: Floats, search: Search) -> S
     window = Window(left, top, cell, source.width + 2 * reach_x, source.height + 2 * reach_y)
 
     lab = frame.lab(window)
-    cell_costs = (-COLOUR_WEIGHT * np.tanh(colour_odds / 3)).take(colour_bins(lab))
+    cell_costs = np.asarray(-COLOUR_WEIGHT * np.tanh(colour_odds / 3), np.float32)[colour_bins(lab)]
     _blank_off_frame(cell_costs, window, frame)
     for taken in search.avoid:
         cell_costs += resample(taken.share, taken.window, window, outside=0) * TAKEN_COST

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from masktrail.propagation.keyframes import Cast, Keyframe
 FORWARD, BACKWARD = 1, -1
 
 
-class Departure(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Departure:
     """The start of a sweep from the keyframe at `index`."""
 
     index: int
@@ -74,7 +76,7 @@ def _departures(
     order = sorted(keyframes)[::direction]
     last_held = {label: index for index in order for label in keyframes[index].ids}
     departures: dict[int, Departure] = {}
-    previous = None
+    previous: Departure | None = None
     for index in order:
         keyframe = keyframes[index]
         # A denied label that a keyframe further on holds is left to the sweep from there.

@@ -48,7 +48,7 @@ def measure_steps(first: Pyramid, frames: Iterable[Pyramid]) -> Iterator[Step]:
 
 
 def reverse_step(step: Step) -> Step:
-    return Step(step.previous, step.frame, np.linalg.inv(step.camera), step.cut)
+    return Step(step.previous, step.frame, np.asarray(np.linalg.inv(step.camera), float), step.cut)
 
 
 def likeness(lab: Image, other: Image) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from masktrail.media.background import prefetch
 from masktrail.media.source import FrameSource
@@ -17,7 +17,8 @@ SAME_THING = 0.5
 """The overlap at which two masks are of one thing."""
 
 
-class _Erasure(NamedTuple):
+@dataclass(frozen=True)
+class _Erasure:
     """What a sweep wrongly brought to the keyframe at `index`, followed back from there."""
 
     index: int
@@ -42,7 +43,7 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
     stop = backward.index
     with ExitStack() as stack:
         ahead, behind = (stack.enter_context(closing(Spool())) for _ in range(2))
-        erasures = []
+        erasures: list[_Erasure] = []
         if forward:
             _fill((ahead, sweeper.visits(backward, start)), (behind, sweeper.visits(forward, stop)))
             erasures += _erasures(stack, sweeper, behind, start, backward)

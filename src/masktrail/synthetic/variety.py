@@ -24,7 +24,7 @@ def random_scene(seed: int, length: int = 40, *, whole_scene: bool = False) -> S
     """One to three objects, labelled from 1. With `whole_scene`, the scenery has labels too."""
     rng = np.random.default_rng(seed)
     chroma = rng.uniform(2, 22)
-    palette = natural_colours(rng, rng.integers(4, 12), chroma)
+    palette = natural_colours(rng, int(rng.integers(4, 12)), chroma)
     camera = _camera(rng, length)
     objects = _objects(rng, palette, chroma, camera)
     ground = [_ground(rng, palette) for _ in range(rng.integers(0, 4))]
