@@ -10,10 +10,16 @@ from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import Bounds, Window
 from masktrail.propagation import sam2
 from masktrail.propagation.belief import CERTAIN, Belief, Estimate, sigmoid, soft_overlap
-from masktrail.propagation.crops import crop_around, decoder_window, share_crops, spills_over
-from masktrail.propagation.follower import Follower
+from masktrail.propagation.crops import better_subject, decoder_window, share_crops
+from masktrail.propagation.follower import LOST_CERTAINTY, Follower
 from masktrail.propagation.track import FAINT
 from masktrail.settings import Settings
+
+LEAST_PRESENCE = 1.5
+"""The model's log-odds that an object is in a crop. It says 0 for some that are not."""
+
+TRIES = 2
+"""A label that is missing from its crop, or ill framed by it, is tried once in a better one."""
 
 
 class Origin(NamedTuple):
@@ -76,28 +82,19 @@ class Anchors:
                 self._memories[label] = sam2.ObjectMemory(memory)
 
     def _segment(
-        self, frame: Pyramid, expected: Mapping[int, Bounds], tries: int = 2
+        self, frame: Pyramid, expected: Mapping[int, Bounds], tries: int = TRIES
     ) -> dict[int, Belief]:
-        """A label that is missing from its crop, or ill framed by it, is tried in a better one."""
         beliefs, again = {}, {}
         for crop, labels in share_crops(expected, frame.bounds):
             encoding, window = self._model.encode(frame.sample(crop)), decoder_window(crop)
             predictions = self._model.segment(encoding, [self._memories[k] for k in labels])
             for label, prediction in zip(labels, predictions, strict=True):
                 mask = prediction.log_odds > 0
-                present = prediction.presence > 0 and mask.any()
-                found = window.bounds_of(mask)
-                if tries > 1 and not present and expected[label] != frame.bounds:
-                    again[label] = frame.bounds
-                elif tries > 1 and present and spills_over(found, crop, frame.bounds):
-                    again[label] = found.grown(*found.size / 4)
-                elif (
-                    tries > 1
-                    and present
-                    and crop_around(found, frame.bounds).step < crop.step / 2.5
-                    and expected[label] == frame.bounds
-                ):
-                    again[label] = found
+                present = prediction.presence > LEAST_PRESENCE and mask.any()
+                found = window.bounds_of(mask) if present else None
+                better = better_subject(found, crop, frame.bounds)
+                if better and tries > 1:
+                    again[label] = better
                 elif present:
                     log_odds = prediction.log_odds.clip(-CERTAIN, CERTAIN)
                     beliefs[label] = Belief(window, log_odds, prediction.quality)
@@ -105,5 +102,5 @@ class Anchors:
                     self._memories[label] = self._memories[label].add(memory)
                 else:
                     nowhere = np.full_like(prediction.log_odds, -CERTAIN)
-                    beliefs[label] = Belief(window, nowhere, 1 / (1 + np.exp(prediction.presence)))
+                    beliefs[label] = Belief(window, nowhere, LOST_CERTAINTY)
         return beliefs | (self._segment(frame, again, tries - 1) if again else {})

@@ -8,7 +8,7 @@ from masktrail.motion.window import Bounds, Window
 from masktrail.propagation.sam2 import SIDE_MULTIPLE
 
 CROP_PIXELS = 320**2
-MARGIN = 0.25
+MARGIN = 0.2
 """Surroundings kept on each side, as a share of the object's mean side."""
 
 FINEST_STEP = 0.3
@@ -17,6 +17,9 @@ DECODER_STRIDE = 4
 
 MOST_SHARED_COARSENING = 2.0
 """Objects share a crop while none of them is seen this many times smaller than alone."""
+
+MOST_COARSENING = 3.0
+"""An object that turns out this many times smaller than its own crop would show gets that crop."""
 
 
 def crop_around(subject: Bounds, frame: Bounds, pixels: int = CROP_PIXELS) -> Window:
@@ -54,8 +57,16 @@ def decoder_window(crop: Window) -> Window:
     return Window(crop.left, crop.top, crop.step * DECODER_STRIDE, width, height)
 
 
-def spills_over(found: Bounds, crop: Window, frame: Bounds) -> bool:
-    """Whether an object reaches an edge of its crop that is not an edge of the frame."""
+def better_subject(found: Bounds | None, crop: Window, frame: Bounds) -> Bounds | None:
+    """What to crop around for a second look, if the first missed the object or framed it badly."""
     cell = crop.step * DECODER_STRIDE
-    reach = found.grown(cell, cell).clipped(frame)
-    return not np.allclose(reach, reach.clipped(crop.bounds), atol=cell / 2)
+
+    def shows(part: Bounds) -> bool:
+        return np.allclose(part, part.clipped(crop.bounds), atol=cell / 2)
+
+    if found is None:
+        return None if shows(frame) else frame
+    if not shows(found.grown(cell, cell).clipped(frame)):
+        return found.grown(*found.size / 4)
+    too_small = crop.step > MOST_COARSENING * crop_around(found, frame).step
+    return found if too_small else None
