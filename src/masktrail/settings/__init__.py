@@ -1,0 +1,8 @@
+"""Frozen options, the presets that are values of them, and their TOML form."""
+
+from masktrail.settings.options import Options, ranged
+from masktrail.settings.presets import PRESETS, preset_settings
+from masktrail.settings.propagation import Settings
+from masktrail.settings.reader import read_options
+
+__all__ = ["PRESETS", "Options", "Settings", "preset_settings", "ranged", "read_options"]

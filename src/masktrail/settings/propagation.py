@@ -1,0 +1,28 @@
+"""The one settings type that drives propagation."""
+
+from dataclasses import dataclass
+
+from masktrail.settings.options import Options, ranged
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    """How labels are propagated. The defaults are the `fast` preset."""
+
+    object_cells: int = ranged(18_000, 4_000, 1_000_000)
+    """Cells in the window on each object. Time per frame grows in proportion."""
+    scene_cells: int = ranged(30_000, 4_000, 1_000_000)
+    """The same for each label of a whole scene."""
+    smoothness: float = ranged(1.0, 0, 100)
+    """Cost of a boundary through flat colour, in log-odds per cell."""
+
+    use_model: bool = False
+    """Let SAM 2.1 label some of the frames."""
+    model: str = "facebook/sam2.1-hiera-tiny"
+    """A name on the Hugging Face hub, or a folder that holds the weights."""
+    device: str = "auto"
+    """Where the model runs: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
+    doubt_budget: float = ranged(0.6, 0)
+    """Doubt that a label may gather before the model is called. Less means more calls."""
+    longest_gap: int = ranged(12, 1, 100)
+    """Most frames from one call of the model to the next."""
