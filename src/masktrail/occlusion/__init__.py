@@ -1,0 +1,1 @@
+"""What hides what: whole shapes, physical explanations and occlusion boundaries."""

@@ -1,0 +1,131 @@
+"""Each segment's whole shape, hidden parts included (Nautiyal 2014, algorithm 5).
+
+A shape lies on a canvas that moves with its segment, so it is not blurred by a warp per frame.
+Its cells hold votes in place of the thesis's union, which would keep every registration error.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.motion.window import STILL, Bounds, Motion, Window, resample
+
+FRINGE = 2
+"""Pixels beyond the visible edge in which a cell may be an error, and loses a vote per frame."""
+MOST_VOTES = 16
+"""So an edge that recedes by less than `FRINGE / MOST_VOTES` pixels a frame counts as drift."""
+MEMORY_MARGIN = 0.25
+"""Share of the frame's size to which a shape is kept beyond each edge, for a camera that sways."""
+MOST_STRETCH = 1.4
+"""Stretch between canvas and frame at which the canvas is redrawn at the frame's resolution."""
+LONGEST_ABSENCE = 50
+"""Frames for which the shape of a wholly hidden segment moves on as it last did."""
+LEAST_RECOGNISED = 0.5
+"""Share of a returning segment that must lie in its old shape, or the shape starts anew."""
+
+_FRINGE_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE + 1,) * 2)
+
+
+class Shape(NamedTuple):
+    """All that has been seen of one segment."""
+
+    votes: NDArray[np.uint8]
+    """On `canvas`. A cell with any votes belongs to the shape."""
+    canvas: Window
+    pose: Motion
+    """From the current frame to the canvas's coordinates."""
+    motion: Motion
+    """From the current frame to the previous one."""
+    absence: int
+    """Frames since any of the segment was visible."""
+
+    def mask(self, frame_shape: tuple[int, ...]) -> Mask:
+        """The shape in the current frame, of which `frame_shape` starts with height and width."""
+        return carry_mask(self.votes > 0, self.canvas, frame_window(frame_shape), self.pose)
+
+    def without(self, mask: Mask) -> "Shape":
+        """The shape less some pixels of the current frame."""
+        return self._replace(votes=self.votes * ~self._on_canvas(mask))
+
+    def _on_canvas(self, mask: Mask) -> Mask:
+        return carry_mask(mask, frame_window(mask.shape), self.canvas, np.linalg.inv(self.pose))
+
+
+def start_shapes(labels: Labels) -> dict[int, Shape]:
+    """The shapes of a first frame: each label's own pixels."""
+    return advance_shapes({}, labels, {})
+
+
+def advance_shapes(
+    shapes: Mapping[int, Shape], labels: Labels, motions: Mapping[int, Motion]
+) -> dict[int, Shape]:
+    """The shapes one frame on. `motions` map this frame to the previous one, label by label.
+
+    A label without a motion moves as it last did. Label 0 has a shape like any other.
+    """
+    present = set(np.flatnonzero(np.bincount(labels.ravel())).tolist()) - {unlabelled_value(labels)}
+    advanced = {}
+    for label in sorted(present | set(shapes)):
+        if label not in shapes:
+            advanced[label] = _first_sight(labels == label)
+            continue
+        shape = shapes[label]
+        motion = motions.get(label, shape.motion)
+        shape = shape._replace(pose=shape.pose @ motion, motion=motion)
+        if label in present:
+            advanced[label] = _seen_again(shape, labels == label)
+        elif shape.absence < LONGEST_ABSENCE:
+            advanced[label] = shape._replace(absence=shape.absence + 1)
+    return advanced
+
+
+def frame_window(frame_shape: tuple[int, ...]) -> Window:
+    """The window whose cells are a frame's pixels."""
+    return Window(0, 0, 1, frame_shape[1], frame_shape[0])
+
+
+def carry_mask(mask: Mask, source: Window, target: Window, motion: Motion) -> Mask:
+    """`mask` on another window, whose coordinates `motion` maps to those of `source`."""
+    return resample(mask.view(np.uint8), source, target, motion, outside=0) > 0
+
+
+def _first_sight(visible: Mask) -> Shape:
+    frame = frame_window(visible.shape)
+    canvas = Window.covering(frame.bounds_of(visible), 1)
+    votes = carry_mask(visible, frame, canvas, STILL) * np.uint8(MOST_VOTES)
+    return Shape(votes, canvas, STILL, STILL, 0)
+
+
+def _seen_again(shape: Shape, visible: Mask) -> Shape:
+    if shape.absence and shape.mask(visible.shape)[visible].mean() < LEAST_RECOGNISED:
+        return _first_sight(visible)
+    shape = _with_room_for(shape, visible)
+    seen = shape._on_canvas(visible)
+    fringe = (cv2.dilate(seen.view(np.uint8), _FRINGE_DISC) > 0) & ~seen
+    votes = np.minimum(shape.votes + seen, np.uint8(MOST_VOTES)) - (fringe & (shape.votes > 0))
+    return shape._replace(votes=votes, absence=0)
+
+
+def _with_room_for(shape: Shape, visible: Mask) -> Shape:
+    """Fit the canvas to the shape and the visible pixels, less what is far outside the frame."""
+    stretches = np.linalg.svd(shape.pose[:2, :2], compute_uv=False)
+    sharp = stretches.max() < MOST_STRETCH and stretches.min() > 1 / MOST_STRETCH
+    pose, to_old = (shape.pose, STILL) if sharp else (STILL, shape.pose)
+    frame = frame_window(visible.shape)
+    wanted = [_mapped(frame.bounds_of(visible), pose)]
+    if shape.votes.any():
+        wanted.append(_mapped(shape.canvas.bounds_of(shape.votes > 0), np.linalg.inv(to_old)))
+    limits = _mapped(frame.bounds.grown(*MEMORY_MARGIN * frame.bounds.size), pose)
+    canvas = Window.covering(Bounds.around(wanted).clipped(limits), 1)
+    votes = resample(shape.votes, shape.canvas, canvas, to_old, outside=0)
+    return shape._replace(votes=votes, canvas=canvas, pose=pose)
+
+
+def _mapped(bounds: Bounds, motion: Motion) -> Bounds:
+    centre = motion[:2, :2] @ bounds.centre + motion[:2, 2]
+    x, y = centre.tolist()
+    return Bounds(x, y, x, y).grown(*(np.abs(motion[:2, :2]) @ bounds.size / 2).tolist())
