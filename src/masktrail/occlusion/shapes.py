@@ -11,7 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.arrays import Labels, Mask
+from masktrail.motion.segments import segment_ids
 from masktrail.motion.window import STILL, Bounds, Motion, Window, resample
 
 FRINGE = 2
@@ -52,7 +53,7 @@ class Shape(NamedTuple):
         return self._replace(votes=self.votes * ~self._on_canvas(mask))
 
     def _on_canvas(self, mask: Mask) -> Mask:
-        return carry_mask(mask, frame_window(mask.shape), self.canvas, np.linalg.inv(self.pose))
+        return carry_mask(mask, frame_window(mask.shape), self.canvas, inverse(self.pose))
 
 
 def start_shapes(labels: Labels) -> dict[int, Shape]:
@@ -67,7 +68,7 @@ def advance_shapes(
 
     A label without a motion moves as it last did. Label 0 has a shape like any other.
     """
-    present = set(np.flatnonzero(np.bincount(labels.ravel())).tolist()) - {unlabelled_value(labels)}
+    present = set(segment_ids(labels))
     advanced = {}
     for label in sorted(present | set(shapes)):
         if label not in shapes:
@@ -91,6 +92,11 @@ def frame_window(frame_shape: tuple[int, ...]) -> Window:
 def carry_mask(mask: Mask, source: Window, target: Window, motion: Motion) -> Mask:
     """`mask` on another window, whose coordinates `motion` maps to those of `source`."""
     return resample(mask.view(np.uint8), source, target, motion, outside=0) > 0
+
+
+def inverse(motion: Motion) -> Motion:
+    """The map that undoes `motion`."""
+    return np.asarray(np.linalg.inv(motion), np.float64)
 
 
 def _first_sight(visible: Mask) -> Shape:
@@ -118,7 +124,7 @@ def _with_room_for(shape: Shape, visible: Mask) -> Shape:
     frame = frame_window(visible.shape)
     wanted = [_mapped(frame.bounds_of(visible), pose)]
     if shape.votes.any():
-        wanted.append(_mapped(shape.canvas.bounds_of(shape.votes > 0), np.linalg.inv(to_old)))
+        wanted.append(_mapped(shape.canvas.bounds_of(shape.votes > 0), inverse(to_old)))
     limits = _mapped(frame.bounds.grown(*MEMORY_MARGIN * frame.bounds.size), pose)
     canvas = Window.covering(Bounds.around(wanted).clipped(limits), 1)
     votes = resample(shape.votes, shape.canvas, canvas, to_old, outside=0)

@@ -1,0 +1,68 @@
+"""Outlines, and the consistency of their points with those of the frames around."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Mask
+from masktrail.metrics.temporal_curves import curves_for
+from masktrail.metrics.temporal_search import WORST_COST, Indices, Points, lower_costs
+from masktrail.metrics.temporal_settings import TemporalSettings
+
+Item = TypeVar("Item")
+
+
+class Outline(NamedTuple):
+    """Some pixels of a frame, row by row. A path keeps to the points of one id."""
+
+    x: Indices
+    y: Indices
+    ids: NDArray[np.int64]
+    costs: NDArray[np.float64]
+    """Lowered by the scoring of nearby frames, which saves this one's a search."""
+    ranks: Indices
+
+    @classmethod
+    def of(cls, chosen: Mask, ids: NDArray[Any]) -> "Outline":
+        """The `chosen` pixels, each with its value in the `(H, W)` array `ids`."""
+        y, x = (axis.astype(np.int32) for axis in np.nonzero(chosen))
+        padded = np.pad(chosen, ((0, 0), (1, 0)))
+        ranks = np.cumsum(padded, dtype=np.int32).reshape(padded.shape)
+        return cls(x, y, ids[chosen].astype(np.int64), np.full(len(x), WORST_COST), ranks)
+
+
+def point_scores(
+    outlines: Sequence[Outline], frame: int, settings: TemporalSettings
+) -> NDArray[np.float64]:
+    """For each point of `outlines[frame]`, the best score of any path through it, from 0 to 1."""
+    starts = np.cumsum([0, *(len(outline.x) for outline in outlines)], dtype=np.int32)
+    *lists, ranks = zip(*outlines, strict=True)
+    x, y, ids, costs = map(np.concatenate, lists)
+    lower_costs(Points(x, y, ids, costs, starts, np.stack(ranks)), frame, curves_for(settings))
+    for outline, lowered in zip(outlines, np.split(costs, starts[1:-1]), strict=True):
+        outline.costs[:] = lowered
+    return WORST_COST - outlines[frame].costs
+
+
+def neighbourhoods(items: Iterable[Item], reach: int) -> Iterator[tuple[list[Item], int]]:
+    """For each item, those up to `reach` before and after it, and its place among them."""
+    window: deque[Item] = deque()
+    waiting = 0
+
+    def next_in_turn() -> tuple[list[Item], int]:
+        while len(window) - waiting > reach:
+            window.popleft()
+        return list(window), len(window) - waiting
+
+    for item in items:
+        window.append(item)
+        waiting += 1
+        if waiting > reach:
+            yield next_in_turn()
+            waiting -= 1
+    while waiting:
+        yield next_in_turn()
+        waiting -= 1
