@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from masktrail.errors import InputError
 from masktrail.graphcut import Candidates, build_graph, label_nodes
 from masktrail.graphcut.candidates import MAX_COST
+from masktrail.graphcut.cliques import Cliques, build_clique_move, make_clique_move
+from masktrail.graphcut.expansion import expand
 from masktrail.graphcut.graph import MAX_CAPACITY
 from masktrail.graphcut.moves import Labelling, build_move, make_move
 
@@ -23,6 +25,7 @@ class Problem(NamedTuple):
     edges: np.ndarray
     weights: np.ndarray
     costs: np.ndarray  # (nodes, labels)
+    cliques: Cliques | None = None
 
     def graph(self):
         return build_graph(len(self.costs), self.edges, self.weights)
@@ -37,7 +40,20 @@ class Problem(NamedTuple):
     def energy(self, labels):
         """Of one labelling, or of each in a stack."""
         cut = labels[..., self.edges[:, 0]] != labels[..., self.edges[:, 1]]
-        return self.costs[np.arange(len(self.costs)), labels].sum(axis=-1) + cut @ self.weights
+        total = self.costs[np.arange(len(self.costs)), labels].sum(axis=-1) + cut @ self.weights
+        if self.cliques:
+            members, slopes, ceilings = self.cliques
+            differing = labels[..., members, None] != np.arange(self.costs.shape[1])
+            total += np.minimum(differing.sum(-2).min(-1) * slopes, ceilings).sum(-1)
+        return total
+
+    def with_cliques(self, seed):
+        rng = np.random.default_rng(seed)
+        count, size = rng.integers(1, 7), rng.integers(2, 9)
+        members = rng.integers(0, len(self.costs), (count, size), np.uint32)
+        slopes = rng.integers(0, 15, count, np.int32)
+        ceilings = rng.integers(slopes // 2, slopes * size // 2 + 1)
+        return self._replace(cliques=Cliques(members, slopes, ceilings))
 
 
 def random_problem(seed, nodes, labels, weight=8, cost=12):
@@ -88,11 +104,25 @@ def test_two_labels_reach_the_global_minimum(seed, nodes, limits):
 
 
 @seeded
+@given(seeds, st.integers(1, 10))
+def test_two_labels_reach_the_global_minimum_with_cliques(seed, nodes):
+    problem = random_problem(seed, nodes, 2, cost=40).with_cliques(seed)
+    labels = expand(problem.graph(), problem.candidates(), problem.cliques)
+    assert problem.energy(labels) == problem.energy(subsets(nodes).astype(int)).min()
+
+
+@pytest.mark.parametrize("with_cliques", [False, True])
+@seeded
 @given(seeds, st.integers(2, 9), st.integers(2, 5))
-def test_every_move_is_optimal_on_reused_flow(seed, nodes, label_count):
+def test_every_move_is_optimal_on_reused_flow(with_cliques, seed, nodes, label_count):
     problem = random_problem(seed, nodes, label_count)
     graph, scratch = problem.graph(), np.zeros(nodes, np.uint32)
-    moves = [build_move(graph, *offer, scratch) for offer in enumerate(problem.candidates())]
+    offers = enumerate(problem.candidates())
+    if with_cliques:
+        problem, make = problem.with_cliques(seed), make_clique_move
+        moves = [build_clique_move(graph, problem.cliques, *offer) for offer in offers]
+    else:
+        make, moves = make_move, [build_move(graph, *offer, scratch) for offer in offers]
     # The dearest start makes many moves change something.
     start = np.where(problem.costs < FORBIDDEN, problem.costs, -FORBIDDEN)
     labelling = Labelling(
@@ -106,7 +136,7 @@ def test_every_move_is_optimal_on_reused_flow(seed, nodes, label_count):
         before = problem.energy(labelling.labels)
         best = problem.energy(np.where(subsets(nodes), alpha, labelling.labels)).min()
 
-        changed = make_move(graph, moves[alpha], labelling, last_turns[alpha], turn)
+        changed = make(graph, moves[alpha], labelling, last_turns[alpha], turn)
 
         last_turns[alpha] = turn
         assert problem.energy(labelling.labels) == best

@@ -1,13 +1,15 @@
+import itertools
+
 import maxflow
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 from masktrail.errors import InputError
-from masktrail.graphcut import LabelCosts, label_pixels
-from masktrail.graphcut.band import FULL_WEIGHT
-from masktrail.graphcut.pixels import WEIGHT_FLOOR
+from masktrail.graphcut import LabelCosts, WindowCliques, label_pixels
+from masktrail.graphcut.pixels import FULL_WEIGHT, WEIGHT_FLOOR
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 seeds = st.integers(0, 2**32)
@@ -156,3 +158,48 @@ def test_hundreds_of_local_labels_keep_their_tiles():
 def test_bad_input_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         label_pixels(**{"image": FLAT, "costs": [], "smoothness": 1} | change)
+
+
+def window_energies(image, labellings, cliques):
+    """Equations 3.12 and 3.13 as printed, for a stack of labellings."""
+    side, stride, size = cliques.side, cliques.stride, cliques.side**2
+    colours = sliding_window_view(image, (side, side), (0, 1))[::stride, ::stride]
+    quality = np.exp(-cliques.variance_weight * np.linalg.norm(colours.var((3, 4)), axis=-1))
+    most = size**cliques.size_exponent * (cliques.base_cost + cliques.quality_cost * quality)
+    windows = sliding_window_view(labellings, (side, side), (1, 2))[:, ::stride, ::stride]
+    dissenters = np.min([(windows != label).sum((3, 4)) for label in range(4)], axis=0)
+    return (most * np.minimum(dissenters / (cliques.truncation * size), 1)).sum((1, 2))
+
+
+@seeded
+@given(seeds, st.integers(2, 3), st.integers(1, 2), st.sampled_from([0.1, 0.3, 0.5]), st.booleans())
+def test_no_expansion_improves_on_the_energy_with_windows(seed, side, stride, truncation, smooth):
+    rng = np.random.default_rng(seed)
+    shape, cliques = (3, 4), WindowCliques(side, stride, truncation, variance_weight=0.02)
+    image = rng.integers(0, 20, (*shape, 3), np.uint8)
+    costs = rng.normal(0, 1, (3, *shape)) * rng.choice([1, 1, 3, 100], shape)
+    costs[1:][rng.random((2, *shape)) < 0.15] = np.inf
+    patches = [patch(label, costs[label]) for label in (2, 0, 1)]
+    energy = Energy(image, patches, 0.3 * smooth)
+
+    labels = label_pixels(image, patches, 0.3 * smooth, cliques=cliques).ravel()
+
+    moved = np.array(list(itertools.product([False, True], repeat=labels.size)))
+    rivals = np.concatenate([np.where(moved, alpha, labels) for alpha in range(3)])
+    totals = energy.costs[rivals, np.arange(labels.size)].sum(1)
+    totals += (rivals[:, energy.p] != rivals[:, energy.q]) @ energy.weights
+    totals += window_energies(image, rivals.reshape(-1, *shape), cliques)
+    assert totals[0] <= totals.min() + 0.02
+
+
+def test_windows_remove_a_speck_but_never_give_a_forbidden_label():
+    speck = np.full((9, 9), np.inf)
+    speck[4, 4] = speck[0, 0] = -3
+    ground = np.zeros((9, 9))
+    ground[0, 0] = ground[8, 8] = np.inf
+    image, patches = np.zeros((9, 9, 3), np.uint8), [patch(5, ground), patch(7, speck)]
+    expected = np.full((9, 9), 5)
+    expected[0, 0], expected[8, 8] = 7, -1
+    assert label_pixels(image, patches, 0.1)[4, 4] == 7
+    assert np.array_equal(label_pixels(image, patches, 0.1, cliques=WindowCliques()), expected)
+    assert label_pixels(image, patches, 0.1, cliques=WindowCliques(side=10))[4, 4] == 7

@@ -13,13 +13,10 @@ from masktrail.graphcut.graph import Graph, Indices
 NEIGHBOURS = 4
 """Left, right, up and down, in that order: flipping the lowest bit turns a direction round."""
 
-FULL_WEIGHT = 4096
-"""The capacity of an edge without contrast. Rounding moves a term by 1/8192 of that at most."""
-
 _CONTRAST_SAMPLES = 4096
 """Pixels that the mean contrast is taken from: enough for an error of a few percent."""
 
-_FIRST_NODE = NO_LABEL - 1
+FIRST_NODE = NO_LABEL - 1
 """Nodes are marked in the label image by counting down from here, clear of every label."""
 
 
@@ -34,9 +31,12 @@ class Band(NamedTuple):
 
 
 def build_band(
-    image: Image, labels: NDArray[np.int32], pixels: NDArray[np.intp], floor: float
+    image: Image, labels: NDArray[np.int32], pixels: NDArray[np.intp], floor: float, weight: float
 ) -> Band:
-    """Link the flat indices `pixels` of a contiguous image. Their `labels` are overwritten."""
+    """Link the flat indices `pixels` of a contiguous image. Their `labels` are overwritten.
+
+    `weight` is the capacity of an edge without contrast.
+    """
     arc_count = NEIGHBOURS * len(pixels)
     band = Band(
         rows=np.empty(len(pixels), np.uint32),
@@ -50,13 +50,13 @@ def build_band(
         beside=np.empty(arc_count, np.int32),
     )
     contrast = np.empty(arc_count, np.float32)
-    labels.ravel()[pixels] = _FIRST_NODE - np.arange(len(pixels), dtype=np.int32)
+    labels.ravel()[pixels] = FIRST_NODE - np.arange(len(pixels), dtype=np.int32)
     _link_pixels(image, labels, pixels, band, contrast)
     # In a flat image every contrast is 0, and any positive scale gives the full weight.
     contrast *= -0.5 / (_mean_contrast(image) or 1.0)
     likeness = np.exp(contrast, out=contrast)
-    likeness *= FULL_WEIGHT * (1 - floor)
-    likeness += FULL_WEIGHT * floor + 0.5
+    likeness *= weight * (1 - floor)
+    likeness += weight * floor + 0.5
     band.graph.capacity[:] = likeness
     return band
 
@@ -77,7 +77,7 @@ def _link_pixels(
             # At the image's edge the pixel faces itself, which makes a loop.
             v = np.uint32(min(max(row + (direction == 3) - (direction == 2), 0), height - 1))
             u = np.uint32(min(max(column + (direction == 1) - (direction == 0), 0), width - 1))
-            other = _FIRST_NODE - labels[v, u] if labels[v, u] <= _FIRST_NODE else node
+            other = FIRST_NODE - labels[v, u] if labels[v, u] <= FIRST_NODE else node
             arc = NEIGHBOURS * node + direction
             band.graph.head[arc] = other
             band.graph.reverse[arc] = arc if other == node else NEIGHBOURS * other + (direction ^ 1)

@@ -46,15 +46,21 @@ def rank_labels(node_count: int, candidates: Sequence[Candidates]) -> Ranking:
 
 
 def drop_decided(
-    graph: Graph, candidates: Sequence[Candidates], ranking: Ranking
+    graph: Graph,
+    candidates: Sequence[Candidates],
+    ranking: Ranking,
+    more_sway: NDArray[np.int64] | None = None,
 ) -> list[Candidates]:
     """Keep only the choices that a node's neighbours can sway.
 
     A label that costs more than the cheapest by all the node's edges can never beat it. A node
     left with its cheapest label alone is decided, and appears in none of the lists.
+    `more_sway` is what other terms than edges can add at each node.
     """
     sway = np.empty(graph.node_count, np.int64)
     _sum_edges(graph, sway)
+    if more_sway is not None:
+        sway += more_sway * (ranking.second != _UNPRICED)
     contested = []
     for offer in candidates:
         kept = Candidates(np.empty_like(offer.nodes), np.empty_like(offer.costs))

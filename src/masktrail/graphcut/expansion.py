@@ -3,15 +3,20 @@
 Boykov, Veksler and Zabih, "Fast approximate energy minimization via graph cuts", PAMI 2001.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.errors import InputError
 from masktrail.graphcut.candidates import MAX_COST, Candidates, drop_decided, rank_labels
+from masktrail.graphcut.cliques import Cliques, build_clique_move, clique_sway, make_clique_move
 from masktrail.graphcut.graph import Graph, check_range
-from masktrail.graphcut.moves import Labelling, Move, build_move, make_move
+from masktrail.graphcut.moves import Labelling, build_move, make_move
+
+_Turn = Callable[[int, int], bool]
+"""Makes one label's move, given its last turn and this one, and says if any node changed."""
 
 
 def label_nodes(graph: Graph, candidates: Sequence[Candidates]) -> NDArray[np.int32]:
@@ -25,12 +30,15 @@ def label_nodes(graph: Graph, candidates: Sequence[Candidates]) -> NDArray[np.in
     return expand(graph, [_checked(offer, graph.node_count) for offer in candidates])
 
 
-def expand(graph: Graph, candidates: Sequence[Candidates]) -> NDArray[np.int32]:
+def expand(
+    graph: Graph, candidates: Sequence[Candidates], cliques: Cliques | None = None
+) -> NDArray[np.int32]:
     """`label_nodes`, for arrays that are valid and of the declared types by construction."""
     ranking = rank_labels(graph.node_count, candidates)
+    sway = None if cliques is None else clique_sway(cliques, graph.node_count)
     contested = [
         (label, sites)
-        for label, sites in enumerate(drop_decided(graph, candidates, ranking))
+        for label, sites in enumerate(drop_decided(graph, candidates, ranking, sway))
         if len(sites.nodes)
     ]
     labelling = Labelling(ranking.labels, ranking.lowest, np.zeros(graph.node_count, np.int32))
@@ -40,18 +48,25 @@ def expand(graph: Graph, candidates: Sequence[Candidates]) -> NDArray[np.int32]:
         label, sites = contested.pop(0)
         labelling.labels[sites.nodes] = label
         labelling.costs[sites.nodes] = sites.costs
-    moves = [build_move(graph, label, sites, scratch) for label, sites in contested]
-    _take_turns(graph, moves, labelling)
+    moves: list[_Turn] = [
+        partial(make_move, graph, build_move(graph, label, sites, scratch), labelling)
+        if cliques is None
+        else partial(
+            make_clique_move, graph, build_clique_move(graph, cliques, label, sites), labelling
+        )
+        for label, sites in contested
+    ]
+    _take_turns(moves)
     return labelling.labels
 
 
-def _take_turns(graph: Graph, moves: Sequence[Move], labelling: Labelling) -> None:
+def _take_turns(moves: Sequence[_Turn]) -> None:
     """Go round the moves until each has been made since the last change by another."""
     turn = settled = 0
     while settled < len(moves):
         move = moves[turn % len(moves)]
         turn += 1
-        changed = make_move(graph, move, labelling, max(turn - len(moves), 0), turn)
+        changed = move(max(turn - len(moves), 0), turn)
         settled = 1 if changed else settled + 1
 
 

@@ -37,10 +37,18 @@ class Move(NamedTuple):
     excess: Excess
 
 
-def build_move(graph: Graph, label: int, sites: Candidates, scratch: Indices) -> Move:
-    """Lay out a network with no capacities yet. `scratch` is any array with a place per node."""
+def build_move(
+    graph: Graph, label: int, sites: Candidates, scratch: Indices, spare_arcs: Indices | None = None
+) -> Move:
+    """Lay out a network with no capacities yet. `scratch` is any array with a place per node.
+
+    `spare_arcs` are counts of arcs left for the caller to link: at each site, then at more nodes.
+    """
     first = np.empty(len(sites.nodes) + 1, np.uint32)
     _number_sites(graph, sites.nodes, scratch, first)
+    if spare_arcs is not None:
+        first = np.pad(first, (0, len(spare_arcs) - len(sites.nodes)), "edge")
+        first[1:] += spare_arcs.cumsum(dtype=np.uint32)
     arc_count = first[-1]
     network = Graph(
         first,
@@ -49,7 +57,7 @@ def build_move(graph: Graph, label: int, sites: Candidates, scratch: Indices) ->
         capacity=np.zeros(arc_count, np.int32),
     )
     _link_sites(graph, sites.nodes, scratch, network)
-    return Move(label, sites, network, np.empty(len(sites.nodes), np.int64))
+    return Move(label, sites, network, np.empty(network.node_count, np.int64))
 
 
 def make_move(graph: Graph, move: Move, labelling: Labelling, last_turn: int, turn: int) -> bool:
@@ -57,8 +65,12 @@ def make_move(graph: Graph, move: Move, labelling: Labelling, last_turn: int, tu
 
     `last_turn` is when this move was last made, or 0 if never.
     """
-    if not _set_capacities(graph, move, labelling, last_turn):
-        return False
+    leaning = set_capacities(graph, move, labelling, last_turn)
+    return leaning and cut_move(graph, move, labelling, turn)
+
+
+def cut_move(graph: Graph, move: Move, labelling: Labelling, turn: int) -> bool:
+    """The second half of `make_move`, once the network is up to date."""
     return _relabel(graph, move, labelling, min_cut(move.network, move.excess), turn)
 
 
@@ -74,9 +86,9 @@ def _number_sites(graph: Graph, nodes: Indices, site_of: Indices, first: Indices
 
 @uncounted_kernel
 def _link_sites(graph: Graph, nodes: Indices, site_of: Indices, network: Graph) -> None:
-    link = 0
     for site in range(len(nodes)):
         node = nodes[site]
+        link = network.first[site]
         for arc in range(graph.first[node], graph.first[node + 1]):
             other = graph.head[arc]
             # An entry that another label left behind does not point back at its node.
@@ -88,15 +100,15 @@ def _link_sites(graph: Graph, nodes: Indices, site_of: Indices, network: Graph) 
             else:
                 network.head[link] = site
                 network.reverse[link] = link
-            link += 1
+            link = np.uint32(link + 1)
 
 
 @uncounted_kernel
-def _set_capacities(graph: Graph, move: Move, labelling: Labelling, last_turn: int) -> bool:
+def set_capacities(graph: Graph, move: Move, labelling: Labelling, last_turn: int) -> bool:
     """Bring the disturbed sites up to date, and say whether any leans towards the label."""
     network = move.network
     leaning = False
-    for site in range(len(move.excess)):
+    for site in range(len(move.sites.nodes)):
         node = move.sites.nodes[site]
         if labelling.disturbed[node] < last_turn:
             continue
@@ -131,7 +143,7 @@ def _share_out(network: Graph, link: np.uint32, total: int) -> int:
 @uncounted_kernel
 def _relabel(graph: Graph, move: Move, labelling: Labelling, taken: Mask, turn: int) -> bool:
     changed = False
-    for site in range(len(taken)):
+    for site in range(len(move.sites.nodes)):
         if taken[site]:
             node = move.sites.nodes[site]
             labelling.labels[node] = move.label

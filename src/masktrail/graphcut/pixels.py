@@ -10,12 +10,18 @@ from numpy.typing import NDArray
 from masktrail.arrays import Floats, Image, Mask
 from masktrail.compiled import kernel
 from masktrail.errors import InputError
-from masktrail.graphcut.band import FULL_WEIGHT, NEIGHBOURS, Band, build_band
+from masktrail.graphcut.band import NEIGHBOURS, Band, build_band
 from masktrail.graphcut.candidates import NO_LABEL, Candidates
 from masktrail.graphcut.expansion import expand
+from masktrail.graphcut.windows import window_cliques, window_sway, with_anchors
+from masktrail.settings.regions import WindowCliques
 
 WEIGHT_FLOOR = 0.1
 """The share of the smoothness that the sharpest edge keeps, so that noise is never free to cut."""
+
+FULL_WEIGHT = 4096
+"""Steps that terms are rounded to, in a quarter of all that can sway a pixel. Without cliques,
+that is the capacity of an edge without contrast."""
 
 _MAX_LABEL = 2**31 - 1
 
@@ -52,7 +58,12 @@ class _Ranking(NamedTuple):
 
 
 def label_pixels(
-    image: Image, costs: Sequence[LabelCosts], smoothness: float, *, floor: float = WEIGHT_FLOOR
+    image: Image,
+    costs: Sequence[LabelCosts],
+    smoothness: float,
+    *,
+    floor: float = WEIGHT_FLOOR,
+    cliques: WindowCliques | None = None,
 ) -> NDArray[np.int32]:
     """The `(H, W)` labels that minimise cost plus a boundary term; -1 where none is allowed.
 
@@ -60,6 +71,8 @@ def label_pixels(
     `smoothness * (floor + (1 - floor) * exp(-|p - q|^2 / (2 * sigma^2)))`, where `sigma^2` is the
     image's mean `|p - q|^2`. With two labels the minimum is global, up to the rounding of the
     terms; with more, no expansion move improves it. Each label may appear once in `costs`.
+
+    With `cliques`, each window also pays for the pixels that lack its commonest label.
     """
     _check_arguments(image, costs, smoothness, floor)
     shape = image.shape[:2]
@@ -67,14 +80,21 @@ def label_pixels(
     ranking = _rank_patches(patches, shape)
 
     undecided = np.empty(shape, np.bool_)
-    _mark_undecided(ranking, np.float32(NEIGHBOURS * smoothness), undecided)
+    unit = float(smoothness) + (window_sway(cliques) / NEIGHBOURS if cliques else 0)
+    _mark_undecided(ranking, np.float32(NEIGHBOURS * unit), undecided)
     pixels = np.flatnonzero(undecided)
     if len(pixels):
-        band = build_band(_read_only(image), ranking.labels, pixels, floor)
-        scale = FULL_WEIGHT / float(smoothness)
+        image, scale = _read_only(image), FULL_WEIGHT / unit
+        weight = FULL_WEIGHT * (float(smoothness) / unit)
+        band = build_band(image, ranking.labels, pixels, floor, weight)
         candidates = [_candidates(patch, band, ranking.lowest, scale) for patch in patches]
-        label_of = np.array([patch.label for patch in patches], np.int32)
-        ranking.labels.ravel()[pixels] = label_of.take(expand(band.graph, candidates))
+        labels = [patch.label for patch in patches]
+        if cliques is None:
+            chosen = expand(band.graph, candidates)
+        else:
+            windows = window_cliques(image, ranking.labels, labels, len(pixels), cliques, scale)
+            chosen = expand(*with_anchors(band.graph, candidates), windows)[: len(pixels)]
+        ranking.labels.ravel()[pixels] = np.array(labels, np.int32).take(chosen)
     return ranking.labels
 
 
