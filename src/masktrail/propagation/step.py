@@ -16,8 +16,8 @@ from masktrail.motion.window import STILL, Motion, Window
 OVERVIEW_CELLS = 15_000
 """The whole frame at this size is enough to measure the camera."""
 
-LEAST_LIKENESS = 0.6
-"""Frames less alike than this, once flow has aligned them, have a cut between them."""
+CUT_DETAIL, CUT_COLOURS = 0.45, 0.8
+"""Across a cut, both the correlation of detail and the overlap of colours fall below these."""
 
 
 class Step(NamedTuple):
@@ -38,7 +38,7 @@ def measure_step(frame: Pyramid, previous: Pyramid) -> Step:
     )
     now, before = frame.lab(window), previous.lab(window)
     flow = dense_flow(now, before)
-    if likeness(now, warp(before, flow)) < LEAST_LIKENESS:
+    if _is_cut(now, warp(before, flow)):
         return Step(frame, previous, STILL, cut=True)
     return Step(frame, previous, fit_affine(flow, window), cut=False)
 
@@ -51,16 +51,15 @@ def reverse_step(step: Step) -> Step:
     return Step(step.previous, step.frame, np.asarray(np.linalg.inv(step.camera), float), step.cut)
 
 
-def likeness(lab: Image, other: Image) -> float:
-    """From 0 to 1, the better of two likenesses: of the pictures' detail, and of their colours.
-
-    Detail outlasts a flash, and colours outlast a jolt. A cut changes both.
-    """
-    first, second = (_detail(picture) for picture in (lab, other))
+def _is_cut(lab: Image, aligned: Image) -> bool:
+    """Detail outlasts a flash, and colours outlast a jolt. A cut changes both."""
+    first, second = _detail(lab), _detail(aligned)
     energy = np.sqrt(np.square(first).sum() * np.square(second).sum())
+    if (first * second).sum() > CUT_DETAIL * energy:
+        return False
     everywhere = np.ones(lab.shape[:2], np.float32)
-    colours = [histogram(colour_bins(picture), everywhere) for picture in (lab, other)]
-    return max(float((first * second).sum() / (energy + 1)), float(np.minimum(*colours).sum()))
+    colours = [histogram(colour_bins(picture), everywhere) for picture in (lab, aligned)]
+    return bool(np.minimum(*colours).sum() < CUT_COLOURS)
 
 
 def _detail(lab: Image) -> Floats:

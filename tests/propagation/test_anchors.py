@@ -1,0 +1,48 @@
+"""The `accurate` preset, with the real model."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+import masktrail
+from masktrail.metrics import score_masks
+from masktrail.propagation.sam2.model import Model
+
+
+def test_a_few_model_calls_serve_every_object_and_frame(demo_clip, monkeypatch):
+    frames, truths = (each[:25] for each in demo_clip)
+    calls, encode = [], Model.encode
+    monkeypatch.setattr(Model, "encode", lambda *arguments: calls.append(1) or encode(*arguments))
+    results = list(masktrail.propagate(frames, {10: truths[10]}, "accurate"))
+    np.testing.assert_array_equal(results[10].labels, truths[10])
+    scores = score_masks(zip((result.labels for result in results), truths, strict=True))
+    assert min(each.j for each in scores.objects.values()) > 0.85
+    assert 2 < len(calls) < len(frames)
+
+
+def test_the_model_finds_an_object_whose_colours_change(demo_clip):
+    frames = [frame if i < 2 else frame // 3 for i, frame in enumerate(demo_clip[0][:8])]
+    truths = [truth == 1 for truth in demo_clip[1][:8]]
+    tracker = masktrail.Tracker(
+        frames[0], truths[0], masktrail.Settings(use_model=True, longest_gap=3)
+    )
+    mask = [tracker.step(frame) for frame in frames[1:]][-1].labels == 1
+    assert np.sum(mask & truths[-1]) / np.sum(mask | truths[-1]) > 0.85
+
+
+def test_a_keyframe_may_hold_some_objects_or_none(demo_clip):
+    frames, truths = (each[:9] for each in demo_clip)
+    keyframes = {0: truths[0], 3: truths[3] * (truths[3] == 1), 7: truths[7] * 0}
+    results = list(masktrail.propagate(frames, keyframes, "accurate"))
+    assert np.mean(results[4].labels[truths[4] == 2] == 2) > 0.85
+    assert not results[7].labels.any()
+
+
+def test_the_fast_preset_never_imports_torch():
+    program = (
+        "import sys, numpy, masktrail; frame = numpy.zeros((40, 40, 3), 'uint8');"
+        "masktrail.Tracker(frame, numpy.eye(40, dtype=bool)).step(frame);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
