@@ -2,7 +2,7 @@
 
 A depth-first search gives what enumeration would. It skips points from which no chain reaches
 the block's end, keeps to the boxes of `temporal_curves`, widens them only while it has found
-nothing, and stops at a path that costs nothing.
+nothing, and stops at a path that nothing can beat.
 """
 
 import math
@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.graphcut.uncounted import step, uncounted_kernel
-from masktrail.metrics.temporal_curves import Curves
+from masktrail.metrics.temporal_curves import ROUNDING, Curves
 
 WORST_COST = 1.0
 """A path that costs this much scores 0, as does having no path."""
+FIRST_WIDENING = 1.25
+"""Most paths that cost anything cost about the least, so the second search looks little further."""
 
 Indices = NDArray[np.int32]
 
@@ -45,7 +47,7 @@ class _Search(NamedTuple):
 
 def lower_costs(points: Points, frame: int, curves: Curves) -> None:
     """Make `points.costs` exact in one frame, for all blocks that lie within the frames given."""
-    block, side = len(curves.weights), 2 * int(curves.displacement) + 1
+    block, side = len(curves.travel), 2 * int(curves.displacement) + 1
     search = _Search(
         np.zeros((2, len(points.x)), np.int32),
         np.zeros(block, np.int32),
@@ -59,7 +61,7 @@ def lower_costs(points: Points, frame: int, curves: Curves) -> None:
 @uncounted_kernel
 def _measure_chains(points: Points, curves: Curves, search: _Search, centre: int) -> None:
     """Count each point's links to earlier and to later frames, as far as a search needs them."""
-    frames, longest = len(points.ranks), len(curves.weights) - 1
+    frames, longest = len(points.ranks), len(curves.travel) - 1
     for later in range(2):
         for needed in range(1, frames):
             frame = frames - 1 - needed if later else needed
@@ -110,31 +112,36 @@ def _linked(points: Points, curves: Curves, point: int, other: int) -> bool:
 
 @uncounted_kernel
 def _settle_frame(points: Points, curves: Curves, search: _Search, frame: int) -> None:
-    last = len(curves.weights) - 1
-    one_pixel = 1 / curves.box_per_cost[0]
+    last = len(curves.travel) - 1
+    first_limit = max(curves.least_cost, 1 / curves.box_per_cost[0]) * FIRST_WIDENING
     for point in range(points.starts[frame], points.starts[frame + 1]):
-        searched, limit = -1.0, 0.0
-        while points.costs[point] > max(searched, 0.0):
+        floor = limit = 0.0
+        while points.costs[point] > floor:
             # The block that starts here comes first: its paths settle the most later points.
             for place in range(last + 1):
-                fits = search.chains[0, point] >= place and search.chains[1, point] >= last - place
-                if fits and points.costs[point] > 0:
+                if search.chains[0, point] >= place and search.chains[1, point] >= last - place:
                     search.path[place] = point
-                    _search_block(points, curves, search, frame - place, place, limit)
-            searched, limit = limit, max(2 * limit, one_pixel)
+                    _search_block(points, curves, search, frame - place, place, floor, limit)
+            floor, limit = max(limit, curves.least_cost + ROUNDING), max(2 * limit, first_limit)
 
 
 @uncounted_kernel
 def _search_block(
-    points: Points, curves: Curves, search: _Search, first_frame: int, origin: int, limit: float
+    points: Points,
+    curves: Curves,
+    search: _Search,
+    first_frame: int,
+    origin: int,
+    floor: float,
+    limit: float,
 ) -> None:
-    """Try the paths through the point at place `origin` that could cost `limit` or less."""
-    last, point = len(curves.weights) - 1, search.path[origin]
+    """Try the paths through place `origin` that could cost from `floor` to `limit`."""
+    last, point = len(curves.travel) - 1, search.path[origin]
     depth, arrived = 1, True
-    while depth > 0 and points.costs[point] > 0:
+    while depth > 0 and points.costs[point] > floor:
         place = _place(curves, origin, depth)
+        bound = min(limit, points.costs[point])
         if arrived:
-            bound = min(limit, points.costs[point])
             search.left[depth] = _gather(points, curves, search, first_frame, origin, depth, bound)
             arrived = False
         if search.left[depth] == 0:
@@ -142,18 +149,20 @@ def _search_block(
             continue
         search.left[depth] -= 1
         search.path[place] = search.candidates[depth, search.left[depth]]
-        if depth < last:
-            depth, arrived = depth + 1, True
-        else:
+        if depth == last:
             cost = _path_cost(points, curves, search.path)
             for member in search.path:
                 points.costs[member] = min(points.costs[member], cost)
+        elif depth <= len(curves.extrapolation) or not _must_exceed(
+            points, curves, search.path, min(place, origin), depth, bound
+        ):
+            depth, arrived = depth + 1, True
 
 
 @step
 def _place(curves: Curves, origin: int, depth: int) -> int:
     """A path grows to the block's end, then back to its start, so it is always unbroken."""
-    last = len(curves.weights) - 1
+    last = len(curves.travel) - 1
     return origin + depth if origin + depth <= last else last - depth
 
 
@@ -168,7 +177,7 @@ def _gather(
     bound: float,
 ) -> int:
     """List the points that can extend a path of `depth` points, and count them."""
-    last, order = len(curves.weights) - 1, len(curves.extrapolation)
+    last, order = len(curves.travel) - 1, len(curves.extrapolation)
     place = _place(curves, origin, depth)
     later = 1 if place > origin else 0
     inward, links = (-1, last - place) if later else (1, place)
@@ -196,14 +205,36 @@ def _gather(
 
 
 @step
+def _must_exceed(
+    points: Points, curves: Curves, path: Indices, first: int, depth: int, bound: float
+) -> bool:
+    """Whether the points from place `first` to `first + depth` already cost more than `bound`."""
+    product = largest = 0.0
+    for place in range(first, first + depth + 1):
+        x, y = _combine(points, path, curves.to_witness[first, first + depth, place])
+        product += x * points.x[path[place]] + y * points.y[path[place]]
+        if curves.travel[place]:
+            product -= (abs(x) + abs(y)) * curves.threshold
+            largest = max(largest, math.sqrt(x * x + y * y) * curves.travel[place])
+    return product > bound * largest + ROUNDING
+
+
+@step
 def _path_cost(points: Points, curves: Curves, path: Indices) -> float:
     cost = 0.0
     for place in range(len(path)):
-        x = y = 0.0
-        for other in range(len(path)):
-            x += curves.to_residuals[place, other] * points.x[path[other]]
-            y += curves.to_residuals[place, other] * points.y[path[other]]
+        x, y = _combine(points, path, curves.to_residuals[place])
         x = x if abs(x) > curves.threshold else 0.0
         y = y if abs(y) > curves.threshold else 0.0
-        cost += curves.weights[place] * math.sqrt(x * x + y * y)
+        if x or y:
+            cost += math.sqrt(x * x + y * y) / curves.travel[place]
     return cost
+
+
+@step
+def _combine(points: Points, path: Indices, weights: NDArray[np.float64]) -> tuple[float, float]:
+    x = y = 0.0
+    for place in range(len(path)):
+        x += weights[place] * points.x[path[place]]
+        y += weights[place] * points.y[path[place]]
+    return x, y
