@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from masktrail.errors import InputError
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.plan import plan_spans
+from masktrail.settings import Settings
 
 
 def keyframe(*ids):
@@ -15,13 +16,13 @@ def keyframe(*ids):
 
 
 def changed_spans(before, after):
-    known = {span.fingerprint for span in plan_spans(before)}
-    return [(s.start, s.stop) for s in plan_spans(after) if s.fingerprint not in known]
+    known = {span.fingerprint for span in plan_spans(before, Settings())}
+    return [(s.start, s.stop) for s in plan_spans(after, Settings()) if s.fingerprint not in known]
 
 
 @given(st.dictionaries(st.integers(0, 99), st.sets(st.integers(1, 3), min_size=1), min_size=1))
 def test_spans_tile_the_video_and_follow_every_id(held):
-    spans = plan_spans({index: keyframe(*ids) for index, ids in held.items()})
+    spans = plan_spans({index: keyframe(*ids) for index, ids in held.items()}, Settings())
     assert (spans[0].start, spans[-1].stop) == (0, None)
     assert all(first.stop == second.start for first, second in pairwise(spans))
     for span in spans:
@@ -41,4 +42,4 @@ def test_spans_before_a_partial_keyframe_s_neighbour_stay():
 
 def test_keyframes_without_an_object_are_refused():
     with pytest.raises(InputError, match="empty"):
-        plan_spans({0: keyframe()})
+        plan_spans({0: keyframe()}, Settings())

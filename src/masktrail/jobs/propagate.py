@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from masktrail.jobs.keyframes import Absences, Masks, Prompts, gather_keyframes
 from masktrail.media import FrameSource, TruncatedVideoError, Video, open_source
+from masktrail.propagation.newcomers.numbering import Numbering
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
@@ -26,7 +27,7 @@ def propagate(
     Args:
         video: a video file, a folder of images, a multi-page TIFF or a sequence of RGB arrays.
         masks: `{frame: mask}`, where a mask is an `(H, W)` array of ids, a path or a `Keyframe`.
-        preset: `"fast"`, `"accurate"` or a `Settings`.
+        preset: `"fast"`, `"accurate"`, `"classic"`, `"plain"` or a `Settings`.
         prompts: `{frame: boxes and points}`, from which keyframes are made.
         absent: `{frame: ids}` that are not in that frame.
 
@@ -37,14 +38,15 @@ def propagate(
     settings = preset_settings(preset)
     with closing(open_source(video)) as source:
         gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        return _results(source, plan_spans(gathered.keyframes), settings)
+        return _results(source, plan_spans(gathered.keyframes, settings), settings)
 
 
 def _results(
     source: FrameSource, spans: Sequence[Span], settings: Settings
 ) -> Generator[FrameResult, None, None]:
     with closing(source), TemporaryDirectory(prefix="masktrail-") as checkpoints:
+        numbering = Numbering(spans[0].cast)
         for span in spans:
-            yield from propagate_span(source, span, settings, Path(checkpoints))
+            yield from propagate_span(source, span, settings, Path(checkpoints), numbering)
         if source.truncated:
             raise TruncatedVideoError(source.path, source.count())

@@ -19,6 +19,7 @@ from masktrail.jobs.keyframes import (
 from masktrail.media import FrameSource, PathName, TruncatedVideoError, Video, open_source
 from masktrail.media.background import write_behind
 from masktrail.propagation.doubt import frames_to_correct
+from masktrail.propagation.newcomers.numbering import Numbering
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
@@ -75,12 +76,13 @@ def propagate_to_folder(
     folder, settings = Path(folder), preset_settings(preset)
     with closing(open_source(video)) as source, claim_folder(folder, source.path) as previous:
         gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        spans = plan_spans(gathered.keyframes)
+        spans = plan_spans(gathered.keyframes, settings)
         record = _describe(folder, source, settings, gathered, labels or {})
         writer = RunWriter(folder, source, record, previous, gathered.files)
         pending = [span for span in spans if not writer.reuse(_span_record(span))]
         reused_frames = len(record.frames)
-        with closing(_compute(source, pending, settings, writer.checkpoints)) as steps:
+        numbering = Numbering(spans[0].cast, record.new_objects)
+        with closing(_compute(source, pending, settings, writer.checkpoints, numbering)) as steps:
             # A missing model shows itself at the first step, while the old run is still whole.
             first = list(itertools.islice(steps, 1))
             writer.begin(gathered.keyframes, spans[0].checkpoints)
@@ -95,11 +97,15 @@ def _span_record(span: Span) -> SpanRecord:
 
 
 def _compute(
-    source: FrameSource, spans: Sequence[Span], settings: Settings, checkpoints: Path
+    source: FrameSource,
+    spans: Sequence[Span],
+    settings: Settings,
+    checkpoints: Path,
+    numbering: Numbering,
 ) -> Generator[FrameResult | SpanRecord, None, None]:
     """Each span's results, followed by the span itself to say that it is finished."""
     for span in spans:
-        yield from propagate_span(source, span, settings, checkpoints)
+        yield from propagate_span(source, span, settings, checkpoints, numbering)
         yield _span_record(span)
 
 

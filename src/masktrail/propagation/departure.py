@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from masktrail.arrays import Image, Labels
 from masktrail.motion.pyramid import Pyramid
+from masktrail.motion.window import Window
 from masktrail.propagation.anchors import Anchors, Origin
+from masktrail.propagation.belief import Belief
 from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.follower import Follower
 from masktrail.propagation.keyframes import Cast, Keyframe
-from masktrail.propagation.track import LOST, view_of_mask
+from masktrail.propagation.newcomers.numbering import is_new
+from masktrail.propagation.track import LOST
 from masktrail.settings import Settings
 
 
@@ -25,16 +28,25 @@ class Labelled(NamedTuple):
         keyframe.check_fits(frame.shape)
         return cls(Pyramid(frame), keyframe, complete_labels(frame, keyframe.labels))
 
+    def overrules(self, label: int, belief: Belief) -> bool:
+        """Whether this is a new object, and the user gave it an id or said that it is nothing."""
+        if not is_new(label):
+            return False
+        under = self.labels[belief.on(Window.covering(self.frame.bounds, 1)) > 0]
+        return self.keyframe.denies(label) or 2 * int((under > 0).sum()) > len(under)
+
 
 def set_out(follower: Follower, at: Labelled) -> None:
     """Give `follower`, whose tracks have reached a keyframe, what the user says there."""
     for label, track in list(follower.tracks.items()):
-        if label > 0 and at.keyframe.denies(label):
+        if at.overrules(label, track.belief):
+            del follower.tracks[label]
+        elif label > 0 and at.keyframe.denies(label):
             follower.tracks[label] = track.hidden()
             if track.visibility >= LOST:
                 follower.start(-label, track.last)
     for label in sorted(at.keyframe.ids):
-        follower.start(label, view_of_mask(at.frame, at.labels == label, follower.cells))
+        follower.start(label, follower.view_of(at.frame, at.labels == label))
 
 
 def anchors_for(

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from masktrail.arrays import Mask
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.belief import (
@@ -22,7 +23,7 @@ from masktrail.propagation.fusion import Fusion
 from masktrail.propagation.keyframes import Cast
 from masktrail.propagation.placement import place_track
 from masktrail.propagation.step import Step
-from masktrail.propagation.track import LOST, Track, view_of_belief
+from masktrail.propagation.track import LOST, Track, view_of_belief, view_of_mask
 from masktrail.settings import Settings
 
 Result = TypeVar("Result")
@@ -47,6 +48,9 @@ class Follower:
     @property
     def cells(self) -> int:
         return self.settings.scene_cells if self.cast.whole_scene else self.settings.object_cells
+
+    def view_of(self, frame: Pyramid, mask: Mask) -> View:
+        return view_of_mask(frame, mask, self.cells)
 
     def start(self, label: int, key: View) -> None:
         self.tracks[label] = Track.start(key)
@@ -74,10 +78,14 @@ class Follower:
         beliefs = self._for_each(lambda label: self._believe(evidence[label]))
         return Estimate(self.learn(evidence, beliefs), step.cut)
 
-    def observe(self, step: Step) -> dict[int, Evidence]:
-        """Find each label on a new frame and ask the cues about the cells around it."""
+    def cross(self, step: Step) -> None:
+        """Lose sight of every label if the step crosses a cut."""
         if step.cut:
             self.tracks = {label: t.after_cut() for label, t in self.tracks.items() if label > 0}
+
+    def observe(self, step: Step) -> dict[int, Evidence]:
+        """Find each label on a new frame and ask the cues about the cells around it."""
+        self.cross(step)
 
         def gather(label: int) -> Evidence:
             track, rivals = self.tracks[label], self._rivals(label, self.tracks)
@@ -101,7 +109,7 @@ class Follower:
             share = exclusive_share(belief, self._rivals(label, beliefs), self.cast.whole_scene)
             view = View(seen.window, seen.lab, share)
             certainty = _certainty(view, track)
-            doubt = max(track.doubt + 1 - certainty, CUT_DOUBT * track.in_new_shot)
+            doubt = gathered_doubt(track, certainty)
             self.tracks[label] = track.seen(view, seen.bins, seen.plate, doubt)
             if label > 0:
                 judged[label] = belief._replace(certainty=certainty, doubt=doubt)
@@ -121,6 +129,10 @@ class Follower:
         if self.workers and len(self.tracks) > 1:
             results = self.workers.map(job, self.tracks)
         return dict(zip(self.tracks, results, strict=True))
+
+
+def gathered_doubt(track: Track, certainty: float) -> float:
+    return max(track.doubt + 1 - certainty, CUT_DOUBT * track.in_new_shot)
 
 
 def _certainty(view: View, track: Track) -> float:

@@ -80,6 +80,7 @@ class Cast(NamedTuple):
     """For each id, the place of its first keyframe among those that bring in new ids."""
     whole_scene: bool
     """No keyframe has a 0, so every pixel belongs to some id."""
+    largest_new_id: int = 0
 
     @classmethod
     def of(cls, keyframes: Mapping[int, Keyframe]) -> "Cast":
@@ -94,10 +95,13 @@ class Cast(NamedTuple):
 
     @property
     def dtype(self) -> type[np.uint8] | type[np.uint16]:
-        return label_dtype(max(self.rank))
+        return label_dtype(max(*self.rank, self.largest_new_id))
 
     def heeds(self, label: int, other: int) -> bool:
         """Whether `label` makes way for `other`. An id added later changes no earlier one."""
         if label == other or label < 0:
             return False
-        return other == -label or (other > 0 and self.rank[other] <= self.rank[label])
+        if other < 0:
+            return other == -label
+        # A new object has no rank: it competes with all on equal terms.
+        return self.rank.get(other, -1) <= self.rank.get(label, len(self.rank))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from masktrail.propagation.keyframes import Cast, Keyframe
+from masktrail.settings import Settings
 
 FORWARD, BACKWARD = 1, -1
 
@@ -40,11 +41,13 @@ class Span(NamedTuple):
     fingerprint: str
 
 
-def plan_spans(keyframes: Mapping[int, Keyframe]) -> list[Span]:
+def plan_spans(keyframes: Mapping[int, Keyframe], settings: Settings) -> list[Span]:
     """Spans that tile the video in order. The last has no `stop`."""
     cast = Cast.of(keyframes)
     contents = {index: _content_digest(keyframe) for index, keyframe in keyframes.items()}
-    forward, backward = (_departures(keyframes, contents, cast, d) for d in (FORWARD, BACKWARD))
+    seeking = settings.seeks_new_objects(cast.whole_scene)
+    forward = _departures(keyframes, contents, cast, FORWARD, seeking)
+    backward = _departures(keyframes, contents, cast, BACKWARD, seeking=False)
     starts = sorted({0, *keyframes})
     departures = (*forward.values(), *backward.values())
     checkpoints = frozenset(checkpoint_name(d.feeder, d.index) for d in departures if d.feeder)
@@ -71,7 +74,11 @@ def _content_digest(keyframe: Keyframe) -> str:
 
 
 def _departures(
-    keyframes: Mapping[int, Keyframe], contents: Mapping[int, str], cast: Cast, direction: int
+    keyframes: Mapping[int, Keyframe],
+    contents: Mapping[int, str],
+    cast: Cast,
+    direction: int,
+    seeking: bool,
 ) -> dict[int, Departure]:
     order = sorted(keyframes)[::direction]
     last_held = {label: index for index in order for label in keyframes[index].ids}
@@ -87,7 +94,9 @@ def _departures(
             and not (keyframe.denies(label) and (last_held[label] - index) * direction > 0)
         }
         origins = dict(sorted((carried | dict.fromkeys(keyframe.ids, (index, keyframe))).items()))
-        feeder = previous if carried else None
+        # New objects pass through a keyframe wherever it gives no id.
+        room_for_new = seeking and (not keyframe.ids or 0 in keyframe.values)
+        feeder = previous if carried or room_for_new else None
         inherited = feeder and feeder.fingerprint
         fingerprint = digest(index, direction, contents[index], cast, list(origins), inherited)
         previous = Departure(index, keyframe, origins, feeder, fingerprint)

@@ -6,6 +6,17 @@ from dataclasses import dataclass
 from masktrail.arrays import Labels
 
 
+@dataclass(frozen=True)
+class NewObject:
+    """An object that no keyframe holds, and the id that it was given."""
+
+    id: int
+    found_on: int
+    """The frame on which it entered or, before the first keyframe, the last before it left."""
+    order: int
+    """Its place among those found on that frame."""
+
+
 @dataclass(frozen=True, eq=False)
 class FrameResult:
     index: int
@@ -18,3 +29,5 @@ class FrameResult:
     """For each id, from 0 to 1. It is 1 where a keyframe speaks for the id."""
     cut: bool = False
     """A hard cut lies between this frame and the one before."""
+    new_objects: tuple[NewObject, ...] = ()
+    """Those whose ids this frame is the first to use."""

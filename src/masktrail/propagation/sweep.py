@@ -11,6 +11,7 @@ from masktrail.propagation.anchors import Anchors
 from masktrail.propagation.belief import Estimate
 from masktrail.propagation.blending import blend_estimates
 from masktrail.propagation.follower import Follower
+from masktrail.propagation.stages import Stages
 from masktrail.propagation.step import Step, measure_steps, reverse_step
 
 READ_AHEAD = 3
@@ -30,22 +31,23 @@ class Gap(NamedTuple):
 
 
 def sweep(
-    follower: Follower, anchors: Anchors | None, first: Pyramid, frames: Iterable[Image]
+    stages: Stages, anchors: Anchors | None, first: Pyramid, frames: Iterable[Image]
 ) -> Iterator[Visit]:
     """A visit for each of `frames`, which follow `first`. Each stage has a thread of its own."""
     steps = prefetch(measure_steps(first, map(Pyramid, frames)), READ_AHEAD)
     try:
         if anchors is None:
-            yield from prefetch((Visit(s, follower.advance(s)) for s in steps), READ_AHEAD)
+            yield from prefetch((Visit(s, stages.advance(s)) for s in steps), READ_AHEAD)
         else:
-            with closing(prefetch(_gaps(follower, anchors, steps), 1)) as gaps:
+            with closing(prefetch(_gaps(stages, anchors, steps), 1)) as gaps:
                 for gap in gaps:
                     yield from _filled(gap)
     finally:
         steps.close()
 
 
-def _gaps(follower: Follower, anchors: Anchors, steps: Iterable[Step]) -> Iterator[Gap]:
+def _gaps(stages: Stages, anchors: Anchors, steps: Iterable[Step]) -> Iterator[Gap]:
+    follower = stages.follower
     visits: list[Visit] = []
 
     def close_gap() -> Gap:
@@ -57,7 +59,7 @@ def _gaps(follower: Follower, anchors: Anchors, steps: Iterable[Step]) -> Iterat
         if step.cut and visits:
             yield close_gap()
             visits = []
-        visits.append(Visit(step, follower.advance(step)))
+        visits.append(Visit(step, stages.advance(step)))
         if anchors.due(visits[-1].estimate):
             yield close_gap()
             visits = []

@@ -13,7 +13,9 @@ from masktrail.propagation.belief import Estimate
 from masktrail.propagation.departure import Labelled, anchors_for, set_out
 from masktrail.propagation.follower import Follower
 from masktrail.propagation.keyframes import Cast, Keyframe
-from masktrail.propagation.plan import Departure, Span, checkpoint_name
+from masktrail.propagation.newcomers.numbering import is_new
+from masktrail.propagation.plan import BACKWARD, FORWARD, Departure, Span, checkpoint_name
+from masktrail.propagation.stages import Stages, follower_for
 from masktrail.propagation.storage import load_tracks, save_tracks
 from masktrail.propagation.sweep import sweep
 from masktrail.propagation.track import Track, view_of_belief
@@ -50,9 +52,10 @@ class Sweeper:
         yield at.frame.pixels, follower.estimate()
         origins = ((k, self.labelled(*origin)) for k, origin in departure.origins.items())
         anchors = anchors_for(origins, self._span.cast, self._settings)
-        for step, estimate in sweep(
-            follower, anchors, at.frame, self._after(departure.index, last)
-        ):
+        stages = Stages(
+            follower, at.frame, departure.index, self._search_direction(departure, last)
+        )
+        for step, estimate in sweep(stages, anchors, at.frame, self._after(departure.index, last)):
             yield step.frame.pixels, estimate
         if (
             last is not None
@@ -68,11 +71,19 @@ class Sweeper:
         for label in labels:
             follower.start(label, view_of_belief(frame, estimate.beliefs[label], follower.cells))
         yield frame.pixels, follower.estimate()
-        for step, found in sweep(follower, None, frame, self._after(first, last)):
+        for step, found in sweep(
+            Stages(follower, frame, first), None, frame, self._after(first, last)
+        ):
             yield step.frame.pixels, found
 
     def _follower(self, tracks: dict[int, Track], cast: Cast) -> Follower:
-        return Follower(tracks, cast, self._settings, workers=self._workers)
+        return follower_for(tracks, cast, self._settings, self._workers)
+
+    def _search_direction(self, departure: Departure, last: int | None) -> int:
+        """New objects are sought once on each frame: backward only before the first keyframe."""
+        if last is None or last > departure.index:
+            return FORWARD
+        return BACKWARD if departure is self._span.backward and not self._span.forward else 0
 
     def _after(self, index: int, last: int | None) -> Frames:
         if last is not None and last < index:
@@ -93,7 +104,7 @@ class Sweeper:
                     pass
         tracks = load_tracks(self._checkpoint(departure.feeder, departure.index))
         carried = departure.origins.keys() - departure.keyframe.ids
-        return {label: track for label, track in tracks.items() if abs(label) in carried}
+        return {k: track for k, track in tracks.items() if abs(k) in carried or is_new(k)}
 
     def _checkpoint(self, departure: Departure, arrival: int) -> Path:
         return self._checkpoints / checkpoint_name(departure, arrival)

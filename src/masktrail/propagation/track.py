@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from masktrail.arrays import Mask
+from masktrail.arrays import Floats, Mask
 from masktrail.cues.colour import ColourCue
 from masktrail.cues.histogram import Bins
 from masktrail.cues.plate import Plate
@@ -115,8 +115,12 @@ def view_of_mask(frame: Pyramid, mask: Mask, cells: int) -> View:
     """The view of a label that is given at the frame's full size."""
     whole = Window(0, 0, 1, mask.shape[1], mask.shape[0])
     window = frame_label(whole.bounds_of(mask), frame.bounds, cells)
+    return View(window, frame.lab(window), share_on(window, mask))
+
+
+def share_on(window: Window, mask: Mask) -> Floats:
     share = Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window) * np.float32(1 / 255)
-    return View(window, frame.lab(window), np.asarray(share, np.float32))
+    return np.asarray(share, np.float32)
 
 
 def view_of_belief(frame: Pyramid, belief: Belief, cells: int) -> View:

@@ -1,5 +1,7 @@
 """Labels for frames that arrive one at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,10 +9,11 @@ from masktrail.arrays import Image
 from masktrail.errors import InputError
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.departure import Labelled, anchors_for, set_out
-from masktrail.propagation.follower import Follower
 from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
 from masktrail.propagation.labelling import frame_result
+from masktrail.propagation.newcomers.numbering import Numbering
 from masktrail.propagation.result import FrameResult
+from masktrail.propagation.stages import Stages, follower_for
 from masktrail.propagation.step import measure_step
 from masktrail.settings import Settings, preset_settings
 
@@ -26,10 +29,12 @@ class Tracker:
     ) -> None:
         self._settings = preset_settings(preset)
         at = Labelled.of(_checked_copy(first_frame), as_keyframe(mask))
-        self._cast = Cast.of({0: at.keyframe})
-        self._follower = Follower({}, self._cast, self._settings)
-        set_out(self._follower, at)
-        self._anchors = anchors_for(((k, at) for k in self._cast.rank), self._cast, self._settings)
+        cast = Cast.of({0: at.keyframe})
+        follower = follower_for({}, cast, self._settings)
+        set_out(follower, at)
+        self._stages = Stages(follower, at.frame, 0, direction=1)
+        self._anchors = anchors_for(((k, at) for k in cast.rank), cast, self._settings)
+        self._numbering = Numbering(cast)
         self._previous = at.frame
         self._index = 0
 
@@ -41,12 +46,15 @@ class Tracker:
                 f"This frame has shape {current.pixels.shape} and the first had "
                 f"{self._previous.pixels.shape}. Give frames of one size."
             )
-        estimate = self._follower.advance(measure_step(current, self._previous))
+        estimate = self._stages.advance(measure_step(current, self._previous))
         if self._anchors and self._anchors.due(estimate):
-            estimate = self._anchors.correct(self._follower, current, estimate)
+            estimate = self._anchors.correct(self._stages.follower, current, estimate)
         self._previous = current
         self._index += 1
-        return frame_result(self._index, current.pixels, estimate, self._cast, self._settings)
+        estimate, new_objects = self._numbering.numbered(estimate)
+        cast = self._numbering.cast()
+        result = frame_result(self._index, current.pixels, estimate, cast, self._settings)
+        return replace(result, new_objects=new_objects)
 
 
 def _checked_copy(frame: Image) -> Image:

@@ -8,6 +8,7 @@ from masktrail.media.background import prefetch
 from masktrail.media.source import FrameSource
 from masktrail.propagation.belief import Estimate, sigmoid, soft_overlap
 from masktrail.propagation.blending import blend_estimates, without
+from masktrail.propagation.newcomers.numbering import is_new
 from masktrail.propagation.plan import Departure, Span
 from masktrail.propagation.storage import Spool
 from masktrail.propagation.sweep import READ_AHEAD
@@ -44,8 +45,13 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
     with ExitStack() as stack:
         ahead, behind = (stack.enter_context(closing(Spool())) for _ in range(2))
         erasures: list[_Erasure] = []
+        overruled: set[int] = set()
         if forward:
             _fill((ahead, sweeper.visits(backward, start)), (behind, sweeper.visits(forward, stop)))
+            arrival = sweeper.labelled(stop, backward.keyframe)
+            overruled = {
+                k for k, belief in behind[-1].beliefs.items() if arrival.overrules(k, belief)
+            }
             erasures += _erasures(stack, sweeper, behind, start, backward)
             erasures += _erasures(stack, sweeper, ahead, stop, forward)
         else:
@@ -61,7 +67,8 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
                 estimate = blend_estimates(behind[index - start], estimate)
             for erasure in erasures:
                 estimate = erasure.applied(estimate, index)
-            yield frame, estimate
+            kept = {k: belief for k, belief in estimate.beliefs.items() if k not in overruled}
+            yield frame, estimate._replace(beliefs=kept)
 
 
 def _fill(*jobs: tuple[Spool, Visits]) -> None:
@@ -78,7 +85,7 @@ def _erasures(
     denied = [
         label
         for label, belief in swept[-1].beliefs.items()
-        if arrival.keyframe.denies(label) and belief.log_odds.max() > 0
+        if arrival.keyframe.denies(label) and not is_new(label) and belief.log_odds.max() > 0
     ]
     if not denied:
         return

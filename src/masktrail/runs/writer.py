@@ -52,7 +52,10 @@ class RunWriter:
         self.checkpoints.mkdir(exist_ok=True)
 
     def reuse(self, span: SpanRecord) -> bool:
-        """Take a span over from the previous run, if that has all its masks untouched."""
+        """Take a span over from the previous run, if that has all its masks untouched.
+
+        Offer the spans in order: the ids of new objects hold only while all earlier spans do.
+        """
         previous = self._previous
         if previous is None or previous.conditions != self.record.conditions:
             return False
@@ -67,6 +70,11 @@ class RunWriter:
         frames = previous.frames[first:last]
         if not all(map(self._files.is_intact, frames)):
             return False
+        shown = {label for frame in frames for label in frame.label_confidence}
+        new_objects = [new for new in previous.new_objects if new.id in shown]
+        if new_objects and len(self.record.frames) < span.start:
+            return False
+        self.record.new_objects += [n for n in new_objects if n not in self.record.new_objects]
         self.record.spans.append(span)
         self.record.frames += frames
         if span.stop is None:
@@ -97,6 +105,7 @@ class RunWriter:
         name = self._source.frame_name(result.index)
         path = self._files.mask_path(name)
         write_mask(path, result.labels, PALETTE)
+        self.record.new_objects += result.new_objects
         by_id = {int(label): _rounded(value) for label, value in result.label_confidence.items()}
         self.record.frames.append(
             FrameRecord(

@@ -1,9 +1,22 @@
 """The named values of `Settings`."""
 
 from masktrail.errors import InputError
+from masktrail.settings.discovery import DiscoveryOptions
+from masktrail.settings.energy import EnergyOptions
 from masktrail.settings.propagation import Settings
 
-PRESETS = {"fast": Settings(), "accurate": Settings(use_model=True)}
+# The energy's cut is the last word, so no second one smooths its outlines.
+PRESETS = {
+    "fast": Settings(),
+    "accurate": Settings(use_model=True),
+    "classic": Settings(use_fusion=False, smoothness=0, discovery=DiscoveryOptions(least_area=50)),
+    "plain": Settings(
+        use_fusion=False,
+        smoothness=0,
+        energy=EnergyOptions(constrained=False, use_cliques=False),
+        new_objects=False,
+    ),
+}
 
 
 def preset_settings(preset: str | Settings) -> Settings:

@@ -1,7 +1,9 @@
 """The one settings type that drives propagation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from masktrail.settings.discovery import DiscoveryOptions
+from masktrail.settings.energy import EnergyOptions
 from masktrail.settings.options import Options, ranged
 
 
@@ -26,3 +28,17 @@ class Settings(Options):
     """Doubt that a label may gather before the model is called. Less means more calls."""
     longest_gap: int = ranged(12, 1, 100)
     """Most frames from one call of the model to the next."""
+
+    frame_cells: int = ranged(90_000, 4_000, 10_000_000)
+    """Most cells in the grid on which the stages below see the whole frame."""
+    use_fusion: bool = True
+    """Follow each label by its fused cues. Otherwise all are cut together, by `energy`."""
+    energy: EnergyOptions = field(default_factory=EnergyOptions)
+    new_objects: bool | None = None
+    """Give what enters a new id. By default that is done only in a whole scene."""
+    discovery: DiscoveryOptions = field(default_factory=DiscoveryOptions)
+    refine: bool = False
+    """Settle disputed pixels by the rigid motion of each label."""
+
+    def seeks_new_objects(self, whole_scene: bool) -> bool:
+        return whole_scene if self.new_objects is None else self.new_objects

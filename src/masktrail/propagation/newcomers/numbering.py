@@ -1,0 +1,53 @@
+"""Ids for new objects: provisional in a sweep, which knows no other span, and final in masks."""
+
+from collections.abc import Iterable
+
+from masktrail.errors import InputError
+from masktrail.propagation.belief import Estimate
+from masktrail.propagation.keyframes import LARGEST_ID, Cast
+from masktrail.propagation.result import NewObject
+
+_FIRST = LARGEST_ID + 2
+_PER_FRAME = 256
+
+
+def provisional_label(frame: int, order: int) -> int:
+    """A label above every id. Only one sweep looks for new objects on a frame, so it is unique."""
+    return _FIRST + frame * _PER_FRAME + order
+
+
+def is_new(label: int) -> bool:
+    return label >= _FIRST
+
+
+class Numbering:
+    """Gives out the ids after the user's, in the order in which frames are shown to it."""
+
+    def __init__(self, cast: Cast, known: Iterable[NewObject] = ()) -> None:
+        self._cast = cast
+        self._ids = {provisional_label(new.found_on, new.order): new.id for new in known}
+
+    def cast(self) -> Cast:
+        """The user's cast, with a label type that is wide enough for the ids given out."""
+        return self._cast._replace(largest_new_id=max(self._ids.values(), default=0))
+
+    def numbered(self, estimate: Estimate) -> tuple[Estimate, tuple[NewObject, ...]]:
+        """The estimate under final ids, and the objects that it is the first to show."""
+        beliefs, first_shown = {}, []
+        for label, belief in estimate.beliefs.items():
+            if is_new(label) and label not in self._ids:
+                if belief.log_odds.max() <= 0:
+                    continue
+                self._ids[label] = self._next_id()
+                first_shown.append(NewObject(self._ids[label], *divmod(label - _FIRST, _PER_FRAME)))
+            beliefs[self._ids.get(label, label)] = belief
+        return estimate._replace(beliefs=beliefs), tuple(first_shown)
+
+    def _next_id(self) -> int:
+        label = max(self._cast.rank) + len(self._ids) + 1
+        if label > LARGEST_ID:
+            raise InputError(
+                f"No id up to {LARGEST_ID} is left for a new object. "
+                "Use smaller ids, or --no-new-objects."
+            )
+        return label

@@ -1,0 +1,123 @@
+"""Watching a sweep's frames for new objects, and for more of those that are still entering."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from masktrail.arrays import Image, Mask
+from masktrail.cues.appearance import colour_costs, mixture_of
+from masktrail.motion.window import Window
+from masktrail.propagation.grid import Owners, thesis_scale, within
+from masktrail.propagation.newcomers.clusters import border_share, void_clusters
+from masktrail.propagation.newcomers.familiar import familiar_cells
+from masktrail.propagation.newcomers.numbering import is_new, provisional_label
+from masktrail.propagation.newcomers.void import DECISIVE, cut_void, void_odds
+from masktrail.propagation.step import Step
+from masktrail.propagation.track import FAINT, LOST, Track
+from masktrail.settings.discovery import DiscoveryOptions
+
+REGROWTH = 1.5
+"""An entering object is learnt again when it has grown by this factor."""
+
+ENTERING_FRAMES = 25
+"""Frames after it was last learnt in which an object may still be entering."""
+
+SURROUND = 15
+"""Width of the ring that an object must stand out from, in pixels of the thesis's frames."""
+
+RESEMBLANCE = 1.5
+"""A cluster resembles a label whose mixture costs, per cell, at most this more than its own."""
+
+
+class Scout:
+    """Starts on frame `index`, whose picture on the grid is `lab` and whose labels are `owners`."""
+
+    def __init__(
+        self, grid: Window, index: int, lab: Image, owners: Owners, options: DiscoveryOptions
+    ) -> None:
+        self._grid, self._options = grid, options
+        self._mixtures = {k: mixture_of(lab, owners == k) for k in np.unique(owners).tolist()}
+        self._learnt_on = dict.fromkeys(filter(is_new, self._mixtures), index)
+        self._strange = np.zeros(owners.shape, bool)
+
+    def look(
+        self, index: int, step: Step, owners: Owners, tracks: Mapping[int, Track]
+    ) -> dict[int, Mask]:
+        """The labels to learn afresh on frame `index`, with their cells.
+
+        `owners` are the frame's labels so far, and `tracks` are as they were before it.
+        """
+        self._keep_up(index, tracks)
+        lab = step.frame.lab(self._grid)
+        odds = void_odds(lab, owners, self._mixtures, self._options)
+        if not step.cut:
+            familiar = familiar_cells(step, self._grid, lab, self._strange)
+            odds[familiar] = np.minimum(odds[familiar], -DECISIVE / 2)
+        void = cut_void(lab, odds)
+        self._strange = (odds > 0) | within(void, 1)
+        found = self._assigned(index, lab, void, owners, tracks)
+        for label, cells in found.items():
+            self._mixtures[label], self._learnt_on[label] = mixture_of(lab, cells), index
+        return found
+
+    def _keep_up(self, index: int, tracks: Mapping[int, Track]) -> None:
+        self._mixtures = {k: m for k, m in self._mixtures.items() if k == 0 or k in tracks}
+        for label, track in tracks.items():
+            if label > 0 and label not in self._mixtures and track.key.mask.any():
+                self._mixtures[label] = mixture_of(track.key.lab, track.key.mask)
+        self._learnt_on = {
+            label: frame
+            for label, frame in self._learnt_on.items()
+            if label in tracks and abs(index - frame) <= ENTERING_FRAMES
+        }
+
+    def _assigned(
+        self, index: int, lab: Image, void: Mask, owners: Owners, tracks: Mapping[int, Track]
+    ) -> dict[int, Mask]:
+        entering = {label: owners == label for label in self._learnt_on}
+        found = {}
+        for label, cells in entering.items():
+            grown = REGROWTH * tracks[label].key.area / self._grid.step**2
+            if cells.sum() > grown and (core := self._core(lab, label, cells)).sum() > grown:
+                found[label] = core
+        in_view = sum(is_new(k) and track.visibility >= LOST for k, track in tracks.items())
+        missing = [k for k in self._mixtures if k and tracks[k].visibility < FAINT]
+        born = 0
+        for cluster in void_clusters(lab, void, self._options):
+            label = _adjoining(cluster, entering) or self._resembled(lab, cluster, missing)
+            if label is None and in_view + born < self._options.most_objects:
+                label = provisional_label(index, born)
+                born += 1
+            # A label of the user's that comes back is left for its own track to find.
+            if label and is_new(label):
+                if label not in found:
+                    found[label] = self._core(lab, label, owners == label)
+                found[label] |= cluster
+        return found
+
+    def _core(self, lab: Image, label: int, cells: Mask) -> Mask:
+        """The label's cells less any leak into its surroundings, which relearning would feed."""
+        around = surround(cells)
+        if not around.any():
+            return cells
+        own, theirs = (
+            np.where(cells, colour_costs(mixture, lab, cells), 0)
+            for mixture in (self._mixtures[label], mixture_of(lab, around))
+        )
+        return cells & cut_void(lab, np.where(cells, theirs - own - RESEMBLANCE, -DECISIVE))
+
+    def _resembled(self, lab: Image, cluster: Mask, labels: list[int]) -> int | None:
+        mixtures = [mixture_of(lab, cluster), *(self._mixtures[label] for label in labels)]
+        costs = [colour_costs(mixture, lab, cluster)[cluster].mean() for mixture in mixtures]
+        costs[0] += RESEMBLANCE
+        return [None, *labels][int(np.argmin(costs))]
+
+
+def surround(cells: Mask) -> Mask:
+    return within(cells, SURROUND * thesis_scale(cells.shape)) & ~within(cells, 1)
+
+
+def _adjoining(cluster: Mask, entering: Mapping[int, Mask]) -> int | None:
+    """The entering object that the cluster is the next part of."""
+    shares = {label: border_share(cluster, cells) for label, cells in entering.items()}
+    return max(shares, key=shares.__getitem__) if max(shares.values(), default=0) > 1 else None
