@@ -17,7 +17,7 @@ from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import STILL, Motion, Window, affine
+from masktrail.motion.window import STILL, Motion, Plane, Window, affine, resample
 
 Doubles = NDArray[np.float64]
 
@@ -74,12 +74,7 @@ def segment_motions(
     Coordinates are those of `Window`: pixel `i` reaches from `i` to `i + 1`. Pixels that are hidden
     in either frame, or that move otherwise than most of their segment, have no say.
     """
-    shapes = [frame.shape, previous_frame.shape, (*labels.shape, 3), (*previous_labels.shape, 3)]
-    if len(set(shapes)) > 1:
-        raise InputError(
-            f"Frames of shapes {frame.shape} and {previous_frame.shape} do not fit masks of shapes "
-            f"{labels.shape} and {previous_labels.shape}; give (H, W, 3) and (H, W)."
-        )
+    check_frame_pair(frame, labels, previous_frame, previous_labels)
     greys = _greys(frame)
     earlier = _Earlier(_greys(previous_frame), previous_labels.astype(np.int32))
     flow, window = _coarse_flow(frame, previous_frame)
@@ -90,6 +85,24 @@ def segment_motions(
         proposals = [STILL, _fit_flow(flow, window, mask), shift]
         motions[label] = _align(label, _interior(mask), greys, earlier, proposals)
     return motions
+
+
+def carry_forward(previous: Plane, motion: Motion, outside: float | None = None) -> Plane:
+    """A picture or mask of the previous frame, where `motion` puts it in this one."""
+    whole = Window(0, 0, 1, previous.shape[1], previous.shape[0])
+    return resample(previous, whole, whole, motion, outside)
+
+
+def check_frame_pair(
+    frame: Image, labels: Labels, previous_frame: Image, previous_labels: Labels
+) -> None:
+    """Refuse two frames and their masks unless all have one size."""
+    shapes = [frame.shape, previous_frame.shape, (*labels.shape, 3), (*previous_labels.shape, 3)]
+    if len(set(shapes)) > 1:
+        raise InputError(
+            f"Frames of shapes {frame.shape} and {previous_frame.shape} do not fit masks of shapes "
+            f"{labels.shape} and {previous_labels.shape}; give (H, W, 3) and (H, W)."
+        )
 
 
 def segment_ids(labels: Labels) -> list[int]:

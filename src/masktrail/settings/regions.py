@@ -26,5 +26,27 @@ class WindowCliques(Options):
     """theta p."""
     quality_cost: float = ranged(0.5, 0, 1)
     """theta v."""
-    variance_weight: float = ranged(0.01, 0, 1e6)
+    variance_weight: float = ranged(0.001, 0, 1e6)
     """theta beta, per squared 8-bit level."""
+
+
+@dataclass(frozen=True)
+class RigidOptions(Options):
+    """Refinement by each segment's affine motion (the thesis's 4.2)."""
+
+    least_rigidity: float = ranged(0.8, 0, 1)
+    """Share of a segment that its motion must explain. Below it the segment is left as it is."""
+    deoccluded_correlation: float = ranged(0.6, 0.01, 1)
+    """gamma corr: the correlation credited to a label on pixels that it has just gained."""
+    change_cost: float = ranged(0.2, 0, 100)
+    """Cost per pixel of taking another label than the given one, which thus wins a tie."""
+    least_width: int = ranged(3, 1, 100)
+    """Pixels at 352x240. A narrower dispute is the jitter of an outline, and is let be."""
+    search_radius: int = ranged(0, 0, 5)
+    """n: pixels by which a cluster may be shifted to correlate better."""
+    cluster_side: int = ranged(12, 1, 10_000)
+    """Pixels at 352x240. Clusters are cut along a grid of this pitch."""
+    smoothness: float = ranged(0.3, 0, 100)
+    """Cost per pixel of a boundary through flat colour, where a pixel costs `-log(correlation)`."""
+    edge_sensitivity: float = ranged(0.05, 0, 100)
+    """Minus xi: the fall in that cost's logarithm per 8-bit Lab level of contrast."""
