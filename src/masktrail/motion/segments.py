@@ -24,7 +24,7 @@ Doubles = NDArray[np.float64]
 FLOW_CELLS = 90_000
 """Larger frames are shrunk to this for the flow, which need only come within a pixel or two."""
 
-MOST_POINTS = 1200
+MOST_POINTS = 800
 """Pixels of a segment that are aligned: more cost time and add no precision."""
 
 BLUR = 0.8
@@ -39,7 +39,7 @@ LEAST_INTERIOR = 30
 MISMATCH = 16.0
 """Grey levels at which a point stops counting for a proposal. One that is hidden costs half."""
 
-SEARCH_REACH, SEARCH_STEP, SEARCH_POINTS = 6, 2, 100
+SEARCH_REACH, SEARCH_STEP, SEARCH_POINTS = 6, 2, 64
 """Shifts in pixels that are tried about each proposal, since an occluder misleads them all."""
 
 TOLERANCES = (12.0, 8.0, 6.0, 4.0, 3.0, 3.0, 3.0, 3.0)
@@ -181,15 +181,17 @@ def _look_up(
     x = model[0, 0] * points.x[point] + model[0, 1] * points.y[point] + model[0, 2]
     y = model[1, 0] * points.x[point] + model[1, 1] * points.y[point] + model[1, 2]
     height, width = earlier.greys.shape
-    if not (0 <= x < width - 1 and 0 <= y < height - 1):
-        return False, 0.0, 0.0, 0.0
-    row, column = int(y), int(x)
-    top_left, top_right = earlier.greys[row, column], earlier.greys[row, column + 1]
-    low_left, low_right = earlier.greys[row + 1, column], earlier.greys[row + 1, column + 1]
+    # Clamped, because an early return would have Numba count references at every point.
+    inside = (x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1)
+    x, y = min(max(x, 0), width - 1), min(max(y, 0), height - 1)
+    row, column = np.uint32(y), np.uint32(x)
+    below, right = np.uint32(min(y + 1, height - 1)), np.uint32(min(x + 1, width - 1))
+    top_left, top_right = earlier.greys[row, column], earlier.greys[row, right]
+    low_left, low_right = earlier.greys[below, column], earlier.greys[below, right]
     top = top_left + (top_right - top_left) * (x - column)
     low = low_left + (low_right - low_left) * (x - column)
     slope_x = (top_right - top_left) * (row + 1 - y) + (low_right - low_left) * (y - row)
-    visible = earlier.labels[int(y + 0.5), int(x + 0.5)] == points.label
+    visible = inside & (earlier.labels[np.uint32(y + 0.5), np.uint32(x + 0.5)] == points.label)
     return visible, top + (low - top) * (y - row) - points.greys[point], slope_x, low - top
 
 

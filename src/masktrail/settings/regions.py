@@ -50,3 +50,22 @@ class RigidOptions(Options):
     """Cost per pixel of a boundary through flat colour, where a pixel costs `-log(correlation)`."""
     edge_sensitivity: float = ranged(0.05, 0, 100)
     """Minus xi: the fall in that cost's logarithm per 8-bit Lab level of contrast."""
+
+
+@dataclass(frozen=True)
+class MergeOptions(Options):
+    """When two segments are one (the thesis's 4.4). Each distance runs from 0 to 1.
+
+    The limits let most pairs of halves of one real segment pass, and no two different segments.
+    """
+
+    least_overlap: float = ranged(0.05, 0, 1)
+    """Share of the smaller segment's area that the two shapes must have in common."""
+    erosion: float = ranged(0.02, 0, 1)
+    """How far each shape is first shrunk, as a share of the square root of its area."""
+    colour_distance: float = ranged(0.35, 0, 1)
+    """gamma colour: the most L2 distance between mixtures, as a share of the most possible."""
+    texture_distance: float = ranged(0.35, 0, 1)
+    """The most chi-square distance between texton histograms."""
+    motion_distance: float = ranged(0.1, 0, 1)
+    """The same, between a segment's residuals under its own motion and under the other's."""
