@@ -55,10 +55,7 @@ class MaskedVideo:
             for number in self.numbers:
                 frame = next(frames, None)
                 if frame is None:
-                    raise InputError(
-                        f"{self.files[number]} has no frame: the video ends after "
-                        f"{self.source.count()} frames. Give the video that the masks are of."
-                    )
+                    raise self._too_short()
                 yield MaskedFrame(
                     number, self.source.frame_name(number), frame, self.labels(number)
                 )
@@ -67,6 +64,18 @@ class MaskedVideo:
         """The mask of one frame in `numbers`, at the video's size."""
         file = self.files[number]
         return self._fitter.fit(self.legend.read(file), self.source.size_wh, file)
+
+    def check_length(self) -> None:
+        """Refuse now a video that ends before its masks do. A video file is decoded to tell."""
+        if self.source.count() < self.numbers.stop:
+            raise self._too_short()
+
+    def _too_short(self) -> InputError:
+        count = self.source.count()
+        return InputError(
+            f"{self.files[max(count, self.numbers.start)]} has no frame: the video ends after "
+            f"{count} frames. Give the video that the masks are of."
+        )
 
 
 class MaskFitter:

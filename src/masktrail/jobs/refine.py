@@ -1,0 +1,131 @@
+"""Rigid refinement of a run's or any tool's masks, from files to a run folder."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from masktrail.arrays import Image, Labels, unlabelled_value
+from masktrail.errors import InputError
+from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
+from masktrail.jobs.run import Progress, Run, _relative
+from masktrail.media import PathName, Video, fit_mask, read_mask
+from masktrail.media.masks import NumberedMask
+from masktrail.metrics.region import region_similarity
+from masktrail.motion.segments import segment_ids, segment_motions
+from masktrail.propagation.keyframes import Keyframe
+from masktrail.propagation.result import FrameResult
+from masktrail.propagation.rigid import refine_labels
+from masktrail.runs.claim import claim_folder
+from masktrail.runs.record import KEYFRAMES_FOLDER, RunRecord, SourceRecord, read_record
+from masktrail.runs.writer import RunWriter
+from masktrail.settings import Settings
+from masktrail.settings.regions import RigidOptions
+
+
+def refine(
+    video: Video,
+    masks: PathName,
+    folder: PathName,
+    settings: Settings | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Run:
+    """Correct masks by each segment's rigid motion, and write them to a run folder.
+
+    `masks` is a run or any tool's folder of masks, named after the frames. The first mask is kept
+    as it is, as are a run's keyframes and the frames after its cuts. Frames before the first mask
+    are written as unlabelled. Of `settings`, only `rigid` is used.
+
+    Raises:
+        InputError: for an argument that cannot be used.
+    """
+    masks, folder, options = Path(masks), Path(folder), (settings or Settings()).rigid
+    with open_masked_video(video, masks) as masked:
+        if masked.files[masked.numbers.start].resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"The masks lie in {folder}. Choose another folder for the run.")
+        masked.check_length()
+        given = read_record(masks)
+        keyframes = _stored_keyframes(masks, given, masked) if given else {}
+        with claim_folder(folder, masked.source.path) as previous:
+            record = _describe(folder, masked, given, options)
+            writer = RunWriter(folder, masked.source, record, previous, ())
+            writer.begin(keyframes, ())
+            with closing(_results(masked, given, options)) as results:
+                for result in results:
+                    writer.write(result)
+                    if progress:
+                        progress(result.index + 1, masked.numbers.stop)
+            record.complete = True
+            writer.save()
+    return Run(folder, record, reused_frames=0)
+
+
+def _results(
+    masked: MaskedVideo, given: RunRecord | None, options: RigidOptions
+) -> Generator[FrameResult, None, None]:
+    for number in range(masked.numbers.start):
+        blank = np.zeros(masked.source.size_wh[::-1], np.uint8)
+        yield FrameResult(number, np.full_like(blank, unlabelled_value(blank)), 1.0, {})
+    cuts = set(given.cuts) if given else set()
+    kept = cuts | {keyframe.index for keyframe in (given.keyframes if given else [])}
+    before: tuple[Image, Labels] | None = None
+    for number, _, frame, labels in masked:
+        refined = labels
+        if before and number not in kept:
+            motions = segment_motions(frame, labels, *before)
+            refined = refine_labels(frame, labels, *before, motions, options)
+        before = frame, refined
+        by_id = given.frames[number].label_confidence if given else _agreement(labels, refined)
+        yield FrameResult(number, refined, min(by_id.values(), default=1.0), by_id, number in cuts)
+
+
+def _agreement(labels: Labels, refined: Labels) -> dict[int, float]:
+    """Another tool gives no confidence, so a mask is doubted as far as it had to be changed."""
+    ids = [label for label in segment_ids(labels) if label]
+    return {label: region_similarity(labels == label, refined == label) for label in ids}
+
+
+def _stored_keyframes(run: Path, record: RunRecord, masked: MaskedVideo) -> dict[int, Keyframe]:
+    keyframes = {}
+    for keyframe in record.keyframes:
+        path = run / KEYFRAMES_FOLDER / f"{keyframe.name}.png"
+        if path.is_file() and isinstance(mask := read_mask(path), NumberedMask):
+            labels = fit_mask(mask.labels, masked.source.size_wh, str(path))
+            keyframes[keyframe.index] = Keyframe(labels)
+    return keyframes
+
+
+def _describe(
+    folder: Path, masked: MaskedVideo, given: RunRecord | None, options: RigidOptions
+) -> RunRecord:
+    source = masked.source
+    record = RunRecord(
+        version("masktrail"),
+        SourceRecord(
+            _relative(source.path, folder) if source.path else None,
+            source.fingerprint(),
+            *source.size_wh,
+            fps=str(source.fps) if source.fps else None,
+        ),
+        settings={"rigid": asdict(options)},
+        keyframes=[],
+        labels={},
+        colours={f"#{bytes(rgb).hex()}": label for rgb, label in masked.legend.colours.items()},
+    )
+    if given is None:
+        return record
+    # All that the run knows of its ids still holds; its masks and spans do not.
+    return replace(
+        given,
+        masktrail_version=record.masktrail_version,
+        source=record.source,
+        settings=record.settings,
+        complete=False,
+        has_overlay=False,
+        spans=[],
+        frames=[],
+    )
