@@ -10,15 +10,16 @@ if TYPE_CHECKING:
     from masktrail.jobs.demo import demo
     from masktrail.jobs.evaluate import evaluate
     from masktrail.jobs.propagate import propagate
+    from masktrail.jobs.refine import refine
     from masktrail.jobs.run import Run, propagate_to_folder
     from masktrail.media import TruncatedVideoError
     from masktrail.metrics import Scores
     from masktrail.propagation.keyframes import Keyframe
     from masktrail.propagation.prompts import Box, Point
-    from masktrail.propagation.result import FrameResult
+    from masktrail.propagation.result import FrameResult, Merge, NewObject
     from masktrail.propagation.tracker import Tracker
     from masktrail.runs.record import LabelName
-    from masktrail.settings import Settings
+    from masktrail.settings import Settings, preset_settings, read_options
 
 __all__ = [
     "Box",
@@ -27,7 +28,9 @@ __all__ = [
     "Keyframe",
     "LabelName",
     "MasktrailError",
+    "Merge",
     "MissingDependencyError",
+    "NewObject",
     "Point",
     "Run",
     "Scores",
@@ -37,8 +40,11 @@ __all__ = [
     "demo",
     "evaluate",
     "overlay",
+    "preset_settings",
     "propagate",
     "propagate_to_folder",
+    "read_options",
+    "refine",
 ]
 
 # Imported on first use, so that `masktrail --help` does not wait for Numba and OpenCV.
@@ -47,6 +53,8 @@ _MODULES = {
     "FrameResult": "propagation.result",
     "Keyframe": "propagation.keyframes",
     "LabelName": "runs.record",
+    "Merge": "propagation.result",
+    "NewObject": "propagation.result",
     "Point": "propagation.prompts",
     "Run": "jobs.run",
     "Scores": "metrics",
@@ -56,8 +64,11 @@ _MODULES = {
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
     "overlay": "drawing",
+    "preset_settings": "settings",
     "propagate": "jobs.propagate",
     "propagate_to_folder": "jobs.run",
+    "refine": "jobs.refine",
+    "read_options": "settings",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.
