@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from masktrail.drawing import overlay
     from masktrail.jobs.demo import demo
     from masktrail.jobs.evaluate import evaluate
+    from masktrail.jobs.explain import Explanation, explain
     from masktrail.jobs.propagate import propagate
     from masktrail.jobs.refine import refine
     from masktrail.jobs.run import Run, propagate_to_folder
     from masktrail.media import TruncatedVideoError
     from masktrail.metrics import Scores
+    from masktrail.occlusion.settings import OcclusionSettings
     from masktrail.propagation.keyframes import Keyframe
     from masktrail.propagation.prompts import Box, Point
     from masktrail.propagation.result import FrameResult, Merge, NewObject
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Box",
+    "Explanation",
     "FrameResult",
     "InputError",
     "Keyframe",
@@ -31,6 +34,7 @@ __all__ = [
     "Merge",
     "MissingDependencyError",
     "NewObject",
+    "OcclusionSettings",
     "Point",
     "Run",
     "Scores",
@@ -39,6 +43,7 @@ __all__ = [
     "TruncatedVideoError",
     "demo",
     "evaluate",
+    "explain",
     "overlay",
     "preset_settings",
     "propagate",
@@ -50,11 +55,13 @@ __all__ = [
 # Imported on first use, so that `masktrail --help` does not wait for Numba and OpenCV.
 _MODULES = {
     "Box": "propagation.prompts",
+    "Explanation": "jobs.explain",
     "FrameResult": "propagation.result",
     "Keyframe": "propagation.keyframes",
     "LabelName": "runs.record",
     "Merge": "propagation.result",
     "NewObject": "propagation.result",
+    "OcclusionSettings": "occlusion.settings",
     "Point": "propagation.prompts",
     "Run": "jobs.run",
     "Scores": "metrics",
@@ -63,6 +70,7 @@ _MODULES = {
     "TruncatedVideoError": "media",
     "demo": "jobs.demo",
     "evaluate": "jobs.evaluate",
+    "explain": "jobs.explain",
     "overlay": "drawing",
     "preset_settings": "settings",
     "propagate": "jobs.propagate",

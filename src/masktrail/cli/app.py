@@ -9,6 +9,7 @@ import typer
 
 from masktrail.cli.demo import demo
 from masktrail.cli.evaluate import evaluate
+from masktrail.cli.explain import explain
 from masktrail.cli.propagate import propagate
 from masktrail.cli.refine import refine
 from masktrail.cli.terminal import NoteHandler, note
@@ -19,7 +20,7 @@ INTERRUPTED_STATUS = 130
 
 # Without markup, because help such as `[FRAME=]PATH` would be read as a style.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, propagate, refine, evaluate):
+for command in (demo, propagate, refine, explain, evaluate):
     app.command()(command)
 
 

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from masktrail.settings import Options, ranged
 from masktrail.settings.options import OptionError
 
+MOST_DISPLACEMENT = 10_000
+"""Pixels: more than the diagonal of an 8K frame."""
+
 
 @dataclass(frozen=True)
 class TemporalSettings(Options):
@@ -16,7 +19,7 @@ class TemporalSettings(Options):
     """Of the polynomial that a path should follow."""
     residual_threshold: float = ranged(0.0, 0)
     """Pixels, in x or y, by which a point may miss its curve at no cost."""
-    displacement: float = ranged(10.0, 1, 1000)
+    displacement: float = ranged(10.0, 1, MOST_DISPLACEMENT)
     """Most pixels that a point moves from one frame to the next: d_max."""
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
 from masktrail.motion.segments import segment_ids
-from masktrail.motion.window import STILL, Bounds, Motion, Window, resample
+from masktrail.motion.window import STILL, Bounds, Motion, Window, affine, resample
 
 FRINGE = 2
 """Pixels beyond the visible edge in which a cell may be an error, and loses a vote per frame."""
@@ -27,6 +27,8 @@ LONGEST_ABSENCE = 50
 """Frames for which the shape of a wholly hidden segment moves on as it last did."""
 LEAST_RECOGNISED = 0.5
 """Share of a returning segment that must lie in its old shape, or the shape starts anew."""
+TRUSTED_SHARE = 0.4
+"""Share of a shape that must show for its motion to be carried in full to the hidden part."""
 
 _FRINGE_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE + 1,) * 2)
 
@@ -62,11 +64,15 @@ def start_shapes(labels: Labels) -> dict[int, Shape]:
 
 
 def advance_shapes(
-    shapes: Mapping[int, Shape], labels: Labels, motions: Mapping[int, Motion]
+    shapes: Mapping[int, Shape],
+    labels: Labels,
+    motions: Mapping[int, Motion],
+    covers: Mapping[int, Mask] | None = None,
 ) -> dict[int, Shape]:
     """The shapes one frame on. `motions` map this frame to the previous one, label by label.
 
     A label without a motion moves as it last did. Label 0 has a shape like any other.
+    `covers` are, by label, the pixels known to be in front of it, under which nothing is lost.
     """
     present = set(segment_ids(labels))
     advanced = {}
@@ -74,11 +80,11 @@ def advance_shapes(
         if label not in shapes:
             advanced[label] = _first_sight(labels == label)
             continue
-        shape = shapes[label]
-        motion = motions.get(label, shape.motion)
+        shape, visible = shapes[label], labels == label
+        motion = _credible(motions[label], shape, visible) if label in motions else shape.motion
         shape = shape._replace(pose=shape.pose @ motion, motion=motion)
         if label in present:
-            advanced[label] = _seen_again(shape, labels == label)
+            advanced[label] = _seen_again(shape, visible, (covers or {}).get(label))
         elif shape.absence < LONGEST_ABSENCE:
             advanced[label] = shape._replace(absence=shape.absence + 1)
     return advanced
@@ -106,12 +112,25 @@ def _first_sight(visible: Mask) -> Shape:
     return Shape(votes, canvas, STILL, STILL, 0)
 
 
-def _seen_again(shape: Shape, visible: Mask) -> Shape:
+def _credible(motion: Motion, shape: Shape, visible: Mask) -> Motion:
+    """The motion, with less of its turn and stretch the less of the shape it was measured on."""
+    moments = cv2.moments(visible.view(np.uint8))
+    trust = moments["m00"] / max(TRUSTED_SHARE * int(np.count_nonzero(shape.votes)), 1)
+    if trust >= 1 or not trust:
+        return motion
+    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
+    shift = affine(1.0, *(motion[:2, :2] @ centre + motion[:2, 2] - centre))
+    return trust * motion + (1 - trust) * shift
+
+
+def _seen_again(shape: Shape, visible: Mask, cover: Mask | None) -> Shape:
     if shape.absence and shape.mask(visible.shape)[visible].mean() < LEAST_RECOGNISED:
         return _first_sight(visible)
     shape = _with_room_for(shape, visible)
     seen = shape._on_canvas(visible)
     fringe = (cv2.dilate(seen.view(np.uint8), _FRINGE_DISC) > 0) & ~seen
+    if cover is not None:
+        fringe &= ~shape._on_canvas(cover)
     votes = np.minimum(shape.votes + seen, np.uint8(MOST_VOTES)) - (fringe & (shape.votes > 0))
     return shape._replace(votes=votes, absence=0)
 

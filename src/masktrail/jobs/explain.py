@@ -1,0 +1,116 @@
+"""Explaining what hides what, from a video and its masks to a folder."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from masktrail.drawing import PALETTE
+from masktrail.drawing.explanation import CHANGE_PALETTE, PART_PALETTE, draw_explanation
+from masktrail.errors import InputError
+from masktrail.jobs.explanation_folder import (
+    BOUNDARIES_FOLDER,
+    CHANGES_FOLDER,
+    SHAPES_FOLDER,
+    VIDEO_FILE,
+    staged_explanation,
+    write_explanation_record,
+)
+from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
+from masktrail.jobs.run import Progress
+from masktrail.media import FrameSource, PathName, Video, write_mask
+from masktrail.media.background import write_behind
+from masktrail.media.video_writer import write_video
+from masktrail.occlusion.analysis import FrameExplanation, explain_frames
+from masktrail.occlusion.order import Spell, Timeline
+from masktrail.occlusion.settings import OcclusionSettings
+
+STILLS_FPS = Fraction(10)
+"""For frames that have no rate of their own: slow enough to follow four panels."""
+WRITE_BEHIND = 2
+"""Frames that may wait to be written, each with a whole plane per segment."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Where an explanation was written, for which frames, and who is in front of whom when."""
+
+    folder: Path
+    frames: range
+    reference: int
+    in_front: list[Spell]
+
+    @property
+    def video(self) -> Path:
+        return self.folder / VIDEO_FILE
+
+
+def explain(
+    video: Video,
+    masks: PathName,
+    folder: PathName,
+    settings: OcclusionSettings | None = None,
+    *,
+    reference: int | None = None,
+    progress: Progress | None = None,
+) -> Explanation:
+    """Find hidden parts, occlusion boundaries and their owners in a run's or any tool's masks.
+
+    Changes are measured against frame `reference`, by default the first that has a mask.
+    """
+    folder, settings, timeline = Path(folder), settings or OcclusionSettings(), Timeline()
+    with open_masked_video(video, masks) as masked:
+        numbers, source = masked.numbers, masked.source
+        reference = _checked_reference(reference, masked)
+        inputs = [Path(masks), *([source.path] if source.path else [])]
+        with staged_explanation(folder, inputs) as draft:
+            with closing(masked.frames()) as frames, _frame_writer(draft, source) as write:
+                pairs = ((frame.frame, frame.labels) for frame in frames)
+                explained = explain_frames(pairs, settings, reference - numbers.start)
+                for number, explanation in zip(numbers, explained, strict=True):
+                    write((number, explanation))
+                    timeline.add(number, explanation.order)
+                    if progress:
+                        progress(number - numbers.start + 1, len(numbers))
+            record = {
+                "reference": reference,
+                "settings": asdict(settings),
+                "in_front": [asdict(spell) for spell in timeline.spells()],
+                "first_frame": numbers.start,
+                "frames": [source.frame_name(number) for number in numbers],
+            }
+            write_explanation_record(draft, record)
+    return Explanation(folder, numbers, reference, timeline.spells())
+
+
+def _checked_reference(reference: int | None, masked: MaskedVideo) -> int:
+    numbers = masked.numbers
+    if reference is not None and reference not in numbers:
+        raise InputError(
+            f"The reference frame {reference} has no mask. "
+            f"Choose from {numbers[0]} to {numbers[-1]}."
+        )
+    return numbers[0] if reference is None else int(reference)
+
+
+@contextmanager
+def _frame_writer(
+    folder: Path, source: FrameSource
+) -> Iterator[Callable[[tuple[int, FrameExplanation]], None]]:
+    def write(numbered: tuple[int, FrameExplanation]) -> None:
+        number, found = numbered
+        file = f"{source.frame_name(number)}.png"
+        write_mask(folder / CHANGES_FOLDER / file, found.changes, CHANGE_PALETTE)
+        write_mask(folder / BOUNDARIES_FOLDER / file, found.owners, PALETTE)
+        for label, parts in found.shapes.items():
+            (folder / SHAPES_FOLDER / str(label)).mkdir(exist_ok=True)
+            write_mask(folder / SHAPES_FOLDER / str(label) / file, parts, PART_PALETTE)
+        append(draw_explanation(found.frame, found.labels, found.changes, found.owners))
+
+    panels_wh = (2 * source.size_wh[0], 2 * source.size_wh[1])
+    with (
+        write_video(folder / VIDEO_FILE, panels_wh, source.fps or STILLS_FPS) as append,
+        write_behind(write, WRITE_BEHIND) as submit,
+    ):
+        yield submit

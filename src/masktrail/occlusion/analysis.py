@@ -1,0 +1,134 @@
+"""Chapter 5 of Nautiyal 2014 as a stream: observe, order, drop what is fleeting, explain."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.arrays import Image, Labels
+from masktrail.metrics.temporal_outlines import Outline, neighbourhoods
+from masktrail.motion.segments import segment_motions
+from masktrail.motion.window import Motion
+from masktrail.occlusion.boundaries import boundary_owners, find_boundaries, fleeting_pairs
+from masktrail.occlusion.changes import (
+    Parts,
+    all_changes,
+    explain_parts,
+    ids_behind,
+    ids_in_front,
+    showing,
+    whole_shape,
+)
+from masktrail.occlusion.evidence import Evidence, hidden_overlaps, recent_overlaps
+from masktrail.occlusion.history import EarlierFrame
+from masktrail.occlusion.order import Order, decide_order, pool_evidence
+from masktrail.occlusion.settings import OcclusionSettings
+from masktrail.occlusion.shapes import Shape, advance_shapes
+from masktrail.occlusion.steadying import steady_motions
+
+
+@dataclass(frozen=True)
+class FrameExplanation:
+    """What hides what in one frame."""
+
+    frame: Image
+    labels: Labels
+    order: Order
+    shapes: dict[int, Parts]
+    """The whole shape of each segment that is visible or hidden in the frame."""
+    changes: NDArray[np.uint8]
+    """`(H, W)` values of `Change`. Up to the reference frame there are none."""
+    owners: Labels
+    """On each occlusion boundary its owner's id; elsewhere unlabelled."""
+
+
+class _Observed(NamedTuple):
+    frame: Image
+    labels: Labels
+    motions: dict[int, Motion]
+    evidence: Evidence
+
+
+class _Ordered(NamedTuple):
+    observed: _Observed
+    shapes: dict[int, Shape]
+    order: Order
+    boundaries: Outline
+
+
+def explain_frames(
+    frames: Iterable[tuple[Image, Labels]],
+    settings: OcclusionSettings | None = None,
+    reference: int = 0,
+) -> Iterator[FrameExplanation]:
+    """Explain (picture, labels) pairs lazily, against the one at place `reference` among them."""
+    settings = settings or OcclusionSettings()
+    lasting = _drop_fleeting(_order(_observe(frames, settings), settings), settings)
+    return _explain(lasting, reference)
+
+
+def _observe(
+    frames: Iterable[tuple[Image, Labels]], settings: OcclusionSettings
+) -> Iterator[_Observed]:
+    recent: deque[EarlierFrame] = deque()
+    previous: tuple[Image, Labels] | None = None
+    for frame, labels in frames:
+        motions = {}
+        if previous is not None:
+            pair = (frame, labels, *previous)
+            motions = steady_motions(segment_motions(*pair), *pair)
+        recent = deque((earlier.advanced(motions) for earlier in recent), settings.lookback + 1)
+        recent.append(EarlierFrame.now(labels))
+        evidence = recent_overlaps(labels, recent[0], settings.erosion)
+        yield _Observed(frame, labels, motions, evidence)
+        previous = frame, labels
+
+
+def _order(frames: Iterable[_Observed], settings: OcclusionSettings) -> Iterator[_Ordered]:
+    shapes: dict[int, Shape] = {}
+    order: Order = {}
+    for nearby, here in neighbourhoods(frames, settings.pooling):
+        _, labels, motions, _ = nearby[here]
+        covers = {label: showing(labels, ids_in_front(label, order)) for label in shapes}
+        shapes = advance_shapes(shapes, labels, motions, covers)
+        masks = {label: shape.mask(labels.shape) for label, shape in shapes.items()}
+        order = decide_order(
+            pool_evidence([frame.evidence for frame in nearby], settings.dominance),
+            hidden_overlaps(labels, masks, settings.erosion),
+            order,
+            {label: int(np.count_nonzero(mask)) for label, mask in masks.items()},
+            settings.least_overlap,
+        )
+        # Where something farther away shows, a segment is not hidden but absent.
+        for label in {pair.front for pair in order}:
+            shapes[label] = shapes[label].without(showing(labels, ids_behind(label, order)))
+        yield _Ordered(nearby[here], shapes, order, find_boundaries(labels, order))
+
+
+def _drop_fleeting(frames: Iterable[_Ordered], settings: OcclusionSettings) -> Iterator[_Ordered]:
+    for nearby, here in neighbourhoods(frames, settings.least_duration - 1):
+        fleeting = fleeting_pairs([frame.boundaries for frame in nearby], here, settings)
+        order = {p: grounds for p, grounds in nearby[here].order.items() if p not in fleeting}
+        yield nearby[here]._replace(order=order)
+
+
+def _explain(frames: Iterable[_Ordered], reference_place: int) -> Iterator[FrameExplanation]:
+    reference: EarlierFrame | None = None
+    since: dict[int, Shape] = {}
+    for place, ((frame, labels, motions, _), shapes, order, boundaries) in enumerate(frames):
+        size = labels.shape
+        parts = {k: whole_shape(k, labels, shape.mask(size), order) for k, shape in shapes.items()}
+        if place >= reference_place:
+            moved = {label: shape.motion for label, shape in shapes.items()}
+            reference = reference.advanced(moved) if reference else EarlierFrame.now(labels)
+            since = advance_shapes(since, labels, motions) if reference_place else shapes
+            for label in since.keys() & parts.keys():
+                seen = since[label].mask(size)
+                parts[label] = explain_parts(label, parts[label], seen, reference, order)
+        parts = {label: plane for label, plane in parts.items() if plane.any()}
+        changes = all_changes(parts.values(), size)
+        owners = boundary_owners(boundaries, order, labels)
+        yield FrameExplanation(frame, labels, order, parts, changes, owners)

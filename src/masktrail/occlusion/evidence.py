@@ -1,0 +1,62 @@
+"""Overlaps that show one segment to be in front of another (Nautiyal 2014, algorithms 9, 10)."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.occlusion.history import EarlierFrame
+
+
+class Pair(NamedTuple):
+    """Two ids in order of depth."""
+
+    front: int
+    behind: int
+
+    def swapped(self) -> "Pair":
+        return Pair(self.behind, self.front)
+
+
+class Evidence(NamedTuple):
+    """Pixels that changed hands between an earlier frame and this one."""
+
+    occlusion: Counter[Pair]
+    """Where `front` shows now and `behind` did then."""
+    deocclusion: Counter[Pair]
+    """Where `behind` shows now and `front` did then."""
+
+
+def recent_overlaps(labels: Labels, earlier: EarlierFrame, erosion: int) -> Evidence:
+    """Compare each segment's shape over two frames with the other labels of both."""
+    evidence = Evidence(Counter(), Counter())
+    for label in earlier.motions:
+        then = earlier.seen_along(label)
+        visible, was_visible = labels == label, then == label
+        core = _core(visible | was_visible, erosion)
+        evidence.occlusion.update(_covers(labels, core & ~visible, label))
+        evidence.deocclusion.update(_covers(then, core & ~was_visible, label))
+    return evidence
+
+
+def hidden_overlaps(labels: Labels, shapes: Mapping[int, Mask], erosion: int) -> Counter[Pair]:
+    """Pixels where `front` shows within the whole shape of `behind`."""
+    hidden: Counter[Pair] = Counter()
+    for label, shape in shapes.items():
+        hidden.update(_covers(labels, _core(shape, erosion) & (labels != label), label))
+    return hidden
+
+
+def _core(shape: Mask, erosion: int) -> Mask:
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * erosion + 1,) * 2)
+    return cv2.erode(shape.view(np.uint8), disc) > 0
+
+
+def _covers(labels: Labels, part: Mask, label: int) -> dict[Pair, int]:
+    """How much of a hidden part of `label` shows each id."""
+    ids, counts = np.unique(labels[part], return_counts=True)
+    found = zip(ids.tolist(), counts.tolist(), strict=True)
+    return {Pair(k, label): count for k, count in found if k != unlabelled_value(labels)}
