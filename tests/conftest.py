@@ -1,7 +1,9 @@
 import os
 from pathlib import Path
 
+import cv2
 import hypothesis
+import numpy as np
 import pytest
 
 from masktrail.synthetic import demo_scene
@@ -24,3 +26,41 @@ def real_clips():
     if not folder.is_dir():
         pytest.skip("the real clips are absent: set MASKTRAIL_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def puppets():
+    """Makes a 176x120 clip, and its truth, of textured cards sliding before a backdrop of id 1.
+
+    A card is (id, colour, left, top, width, height, pixels to the right per frame). Later ones are
+    in front, and those of one colour have one texture.
+    """
+
+    def texture(colour, height, width):
+        rng = np.random.default_rng(colour)
+        return colour + cv2.GaussianBlur(rng.normal(0, 30, (height, width)), (0, 0), 1)[..., None]
+
+    def make(length, *cards, noise=2, light=lambda index: 1):
+        frames, truths = [], []
+        for index in range(length):
+            frame, truth = texture((90, 120, 80), 120, 176), np.ones((120, 176), np.uint8)
+            for label, colour, left, top, width, height, speed in cards:
+                columns = round(left + speed * index) + np.arange(width)
+                shown = (columns >= 0) & (columns < 176)
+                place = np.s_[top : top + height, columns[shown]]
+                frame[place], truth[place] = texture(colour, height, width)[:, shown], label
+            grain = np.random.default_rng(index).normal(0, noise, frame.shape)
+            frames.append((frame * light(index) + grain).clip(0, 255).astype(np.uint8))
+            truths.append(truth)
+        return frames, truths
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def divided(puppets):
+    """A pole of id 2 slides across a backdrop, which is 1 to its left and 3 to its right."""
+    frames, truths = puppets(16, (2, (200, 60, 50), 60, 0, 12, 120, 3))
+    return frames, [
+        truth + np.uint8(2) * (truth == 1) * (truth == 2).cumsum(1).astype(bool) for truth in truths
+    ]

@@ -99,3 +99,17 @@ def test_help_loads_no_heavy_library():
 def test_every_public_name_resolves():
     assert all(getattr(masktrail, name).__name__ == name for name in masktrail.__all__)
     assert not hasattr(masktrail, "propogate")
+
+
+def test_a_settings_file_changes_the_preset_and_options_change_both(command):
+    Path("s.toml").write_text("new_objects = true\n[energy]\nd_max = 14\ncliques.side = 4")
+    line = "propagate clip --mask truth/00000.png -o run --preset classic --settings s.toml"
+    assert command(f"{line} --no-new-objects --merge")[0] == 0
+    settings = json.loads(Path("run/run.json").read_text())["settings"]
+    assert (settings["energy"]["d_max"], settings["energy"]["cliques"]["side"]) == (14, 4)
+    assert [settings[k] for k in ("refine", "new_objects", "merge_earlier")] == [True, False, True]
+
+    Path("s.toml").write_text("[energy.cliques]\ntruncation = 0.9")
+    status, _, err = command(line)
+    assert status == 2
+    assert "energy.cliques.truncation is 0.9" in err

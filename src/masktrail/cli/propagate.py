@@ -11,7 +11,7 @@ import masktrail
 from masktrail.cli import values
 from masktrail.cli.summaries import print_run
 from masktrail.cli.terminal import note
-from masktrail.settings import PRESETS, Settings, preset_settings
+from masktrail.settings import PRESETS, preset_settings, read_options
 
 Repeated = list[str] | None
 
@@ -42,8 +42,18 @@ def propagate(
     ] = None,
     label: Annotated[Repeated, Option(metavar=values.LABEL_FORM, help="A name for an id.")] = None,
     preset: Annotated[
-        str, Option(metavar="|".join(PRESETS), help="accurate adds the SAM 2.1 model.")
+        str, Option(metavar="|".join(PRESETS), help="accurate adds SAM 2.1; classic is the thesis.")
     ] = "fast",
+    settings_file: Annotated[
+        Path | None, Option("--settings", metavar="FILE.toml", help="Changes to the preset.")
+    ] = None,
+    new_objects: Annotated[
+        bool | None,
+        Option(help="Give what enters a new id. The default where no keyframe has a 0."),
+    ] = None,
+    merge: Annotated[
+        bool, Option("--merge", help="Join ids that prove to be one thing, on every frame.")
+    ] = False,
     model: Annotated[
         str | None,
         Option(metavar="NAME|FOLDER", help="The model, on the Hugging Face hub or in a folder."),
@@ -57,7 +67,19 @@ def propagate(
     Repeat --mask, --box, --point, --not-point, --absent and --label as needed. FRAME counts from 0;
     a mask without one goes on the frame whose name it bears, else on frame 0. ID defaults to 1.
     """
-    settings = _settings(preset, model, device, has_points=bool(point or not_point))
+    settings = preset_settings(preset)
+    if settings_file:
+        settings = read_options(settings_file, settings)
+    if new_objects is not None:
+        settings = replace(settings, new_objects=new_objects)
+    if merge:
+        settings = replace(settings, merge=True, merge_earlier=True)
+    if settings.use_model or point or not_point:
+        settings = replace(
+            settings, model=model or settings.model, device=device or settings.device
+        )
+    elif model or device:
+        note(f"Note: --preset {preset} runs no model, so --model and --device have no effect.")
     masks = [values.parse_mask(text) for text in mask or []]
     prompts = _prompts(box or [], point or [], not_point or [])
     absences = defaultdict(set)
@@ -82,15 +104,6 @@ def propagate(
             progress=progress,
         )
     print_run(run)
-
-
-def _settings(preset: str, model: str | None, device: str | None, *, has_points: bool) -> Settings:
-    settings = preset_settings(preset)
-    if settings.use_model or has_points:
-        return replace(settings, model=model or settings.model, device=device or settings.device)
-    if model or device:
-        note(f"Note: --preset {preset} runs no model, so --model and --device have no effect.")
-    return settings
 
 
 def _prompts(

@@ -18,6 +18,13 @@ def print_run(run: "Run") -> None:
     say(f"{count} mask{'s' * (count != 1)} in {run.folder / MASKS_FOLDER}{reused}")
     if len(record.colours) > 1:
         say("Ids of colours: " + ", ".join(f"{c} is {i}" for c, i in record.colours.items()))
+    if record.new_objects:
+        entries = (
+            f"{new.id} from frame {_frame(run, new.first_frame)}" for new in record.new_objects
+        )
+        say("New objects: " + ", ".join(entries))
+    for merge in record.merges:
+        say(f"Merged: {merge.absorbed} into {merge.kept} on frame {_frame(run, merge.frame)}")
     if record.cuts:
         say("Cuts before frames: " + ", ".join(_frame(run, index) for index in record.cuts))
     if doubted := run.frames_to_correct:

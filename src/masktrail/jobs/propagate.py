@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 from masktrail.jobs.keyframes import Absences, Masks, Prompts, gather_keyframes
 from masktrail.media import FrameSource, TruncatedVideoError, Video, open_source
-from masktrail.propagation.newcomers.numbering import Numbering
+from masktrail.propagation.ledger import Ledger
+from masktrail.propagation.merger import merged_throughout
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
@@ -38,15 +39,26 @@ def propagate(
     settings = preset_settings(preset)
     with closing(open_source(video)) as source:
         gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        return _results(source, plan_spans(gathered.keyframes, settings), settings)
+        spans = plan_spans(gathered.keyframes, settings)
+        return _results(source, spans, settings, Ledger(gathered.keyframes, settings))
 
 
 def _results(
-    source: FrameSource, spans: Sequence[Span], settings: Settings
+    source: FrameSource, spans: Sequence[Span], settings: Settings, ledger: Ledger
 ) -> Generator[FrameResult, None, None]:
     with closing(source), TemporaryDirectory(prefix="masktrail-") as checkpoints:
-        numbering = Numbering(spans[0].cast)
-        for span in spans:
-            yield from propagate_span(source, span, settings, Path(checkpoints), numbering)
+        results = _in_order(source, spans, settings, Path(checkpoints), ledger)
+        yield from merged_throughout(results) if settings.merges_earlier_frames else results
         if source.truncated:
             raise TruncatedVideoError(source.path, source.count())
+
+
+def _in_order(
+    source: FrameSource,
+    spans: Sequence[Span],
+    settings: Settings,
+    checkpoints: Path,
+    ledger: Ledger,
+) -> Generator[FrameResult, None, None]:
+    for span in spans:
+        yield from propagate_span(source, span, settings, checkpoints, ledger)

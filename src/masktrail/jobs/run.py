@@ -19,7 +19,7 @@ from masktrail.jobs.keyframes import (
 from masktrail.media import FrameSource, PathName, TruncatedVideoError, Video, open_source
 from masktrail.media.background import write_behind
 from masktrail.propagation.doubt import frames_to_correct
-from masktrail.propagation.newcomers.numbering import Numbering
+from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
@@ -79,14 +79,15 @@ def propagate_to_folder(
         spans = plan_spans(gathered.keyframes, settings)
         record = _describe(folder, source, settings, gathered, labels or {})
         writer = RunWriter(folder, source, record, previous, gathered.files)
-        pending = [span for span in spans if not writer.reuse(_span_record(span))]
+        writer.reuse([_span_record(span) for span in spans], settings)
+        pending = [span for span in spans if _span_record(span) not in record.spans]
         reused_frames = len(record.frames)
-        numbering = Numbering(spans[0].cast, record.new_objects)
-        with closing(_compute(source, pending, settings, writer.checkpoints, numbering)) as steps:
+        ledger = Ledger(gathered.keyframes, settings, record.new_objects, record.merges)
+        with closing(_compute(source, pending, settings, writer.checkpoints, ledger)) as steps:
             # A missing model shows itself at the first step, while the old run is still whole.
             first = list(itertools.islice(steps, 1))
             writer.begin(gathered.keyframes, spans[0].checkpoints)
-            _write(writer, itertools.chain(first, steps), source.length_hint, progress)
+            _write(writer, itertools.chain(first, steps), settings, source.length_hint, progress)
     if record.truncated:
         raise TruncatedVideoError(source.path, len(record.frames))
     return Run(folder, record, reused_frames)
@@ -101,17 +102,18 @@ def _compute(
     spans: Sequence[Span],
     settings: Settings,
     checkpoints: Path,
-    numbering: Numbering,
+    ledger: Ledger,
 ) -> Generator[FrameResult | SpanRecord, None, None]:
     """Each span's results, followed by the span itself to say that it is finished."""
     for span in spans:
-        yield from propagate_span(source, span, settings, checkpoints, numbering)
+        yield from propagate_span(source, span, settings, checkpoints, ledger)
         yield _span_record(span)
 
 
 def _write(
     writer: RunWriter,
     steps: Iterable[FrameResult | SpanRecord],
+    settings: Settings,
     expected_frames: int | None,
     progress: Progress | None,
 ) -> None:
@@ -129,6 +131,8 @@ def _write(
                 if progress and isinstance(step, FrameResult):
                     done += 1
                     progress(done, expected_frames and max(expected_frames, done))
+        if settings.merges_earlier_frames:
+            writer.merge_earlier_frames()
         writer.record.complete = True
     finally:
         writer.save()

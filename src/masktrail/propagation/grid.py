@@ -12,6 +12,7 @@ from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import Window, resample
 from masktrail.propagation.belief import CERTAIN, Belief
+from masktrail.propagation.framing import MARGIN
 
 Owners = NDArray[np.int64]
 """The label of each cell of a grid. Wider than `Labels`, because new objects have no id yet."""
@@ -22,7 +23,9 @@ THESIS_PIXELS = 352 * 240
 
 def frame_grid(frame: Pyramid, cells: int) -> Window:
     """The frame's own pixels or, if they are more than `cells`, about that many larger cells."""
-    return Window.covering(frame.bounds, max(math.sqrt(frame.bounds.size.prod() / cells), 1.0))
+    step = max(math.sqrt(frame.bounds.size.prod() / cells), 1.0)
+    # The texture cue halves a view, so each side needs two cells.
+    return Window.covering(frame.bounds, min(step, frame.bounds.size.min() / 2))
 
 
 def thesis_scale(shape: tuple[int, ...]) -> float:
@@ -60,9 +63,8 @@ def owners_of(beliefs: Mapping[int, Belief], grid: Window, whole_scene: bool) ->
 def belief_in(mask: Mask, grid: Window) -> Belief:
     """Log-odds that grow with the distance from the outline, so that two beliefs blend smoothly."""
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
-    margin = math.ceil(CERTAIN)
-    left, top = max(x - margin, 0), max(y - margin, 0)
-    crop = np.ascontiguousarray(mask[top : y + height + margin, left : x + width + margin])
+    left, top = max(x - MARGIN, 0), max(y - MARGIN, 0)
+    crop = np.ascontiguousarray(mask[top : y + height + MARGIN, left : x + width + MARGIN])
     inside, outside = (
         cv2.distanceTransform(side.view(np.uint8), cv2.DIST_L2, 3) for side in (crop, ~crop)
     )

@@ -81,6 +81,7 @@ class Cast(NamedTuple):
     whole_scene: bool
     """No keyframe has a 0, so every pixel belongs to some id."""
     largest_new_id: int = 0
+    """Of the frame in hand, whose label type must hold it."""
 
     @classmethod
     def of(cls, keyframes: Mapping[int, Keyframe]) -> "Cast":

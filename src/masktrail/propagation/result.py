@@ -11,10 +11,20 @@ class NewObject:
     """An object that no keyframe holds, and the id that it was given."""
 
     id: int
+    first_frame: int
     found_on: int
     """The frame on which it entered or, before the first keyframe, the last before it left."""
     order: int
     """Its place among those found on that frame."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    """On `frame`, two ids turned out to be one thing."""
+
+    frame: int
+    kept: int
+    absorbed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,3 +41,5 @@ class FrameResult:
     """A hard cut lies between this frame and the one before."""
     new_objects: tuple[NewObject, ...] = ()
     """Those whose ids this frame is the first to use."""
+    merges: tuple[Merge, ...] = ()
+    """Those found on this frame."""

@@ -2,13 +2,11 @@
 
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from masktrail.media.source import FrameSource
 from masktrail.motion.pyramid import Pyramid
-from masktrail.propagation.labelling import frame_result, keyframe_result
-from masktrail.propagation.newcomers.numbering import Numbering
+from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import Span
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.step import measure_step
@@ -18,13 +16,13 @@ from masktrail.settings import Settings
 
 
 def propagate_span(
-    source: FrameSource, span: Span, settings: Settings, checkpoints: Path, numbering: Numbering
+    source: FrameSource, span: Span, settings: Settings, checkpoints: Path, ledger: Ledger
 ) -> Generator[FrameResult, None, None]:
     """The span's results in frame order.
 
     Tracks that pass through a keyframe are kept in the folder `checkpoints`, which spares other
     spans the way there. The folder may serve only one source and one set of settings.
-    `numbering` must have seen the new objects of all earlier spans.
+    `ledger` must know the new objects and merges of all earlier spans.
     """
     with closing(Sweeper(source, span, settings, checkpoints)) as sweeper:
         if span.forward and not span.backward:
@@ -32,13 +30,10 @@ def propagate_span(
         else:
             visits = spooled_visits(source, span, sweeper)
         with closing(visits):
-            for index, (frame, provisional) in enumerate(visits, span.start):
-                estimate, new_objects = numbering.numbered(provisional)
-                cast = numbering.cast()
+            for index, (frame, estimate) in enumerate(visits, span.start):
                 if span.forward and index == span.start:
                     at = sweeper.labelled(index, span.forward.keyframe)
                     cut = index > 0 and measure_step(at.frame, Pyramid(source.frame(index - 1))).cut
-                    result = keyframe_result(index, at, estimate._replace(cut=cut), cast, settings)
+                    yield ledger.result(index, frame, estimate._replace(cut=cut), at)
                 else:
-                    result = frame_result(index, frame, estimate, cast, settings)
-                yield replace(result, new_objects=new_objects)
+                    yield ledger.result(index, frame, estimate)

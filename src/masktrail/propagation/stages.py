@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from masktrail.arrays import Mask
 from masktrail.motion.pyramid import Pyramid
+from masktrail.propagation.amendment import amend, refined_owners
 from masktrail.propagation.belief import Estimate
 from masktrail.propagation.energy_follower import EnergyFollower
 from masktrail.propagation.follower import Follower
@@ -37,23 +38,25 @@ class Stages:
         self._index, self._direction = index, direction
         self._settings = settings = follower.settings
         self._grid = frame_grid(frame, settings.frame_cells)
+        self._refines = settings.refines(follower.cast.whole_scene)
         self._scout: Scout | None = None
-        self._before = self._owners(follower.estimate())
         if direction and settings.seeks_new_objects(follower.cast.whole_scene):
-            lab = frame.lab(self._grid)
-            self._scout = Scout(self._grid, index, lab, self._before, settings.discovery)
+            lab, owners = frame.lab(self._grid), self._owners(follower.estimate())
+            self._scout = Scout(self._grid, index, lab, owners, settings.discovery)
 
     def advance(self, step: Step) -> Estimate:
         self._index += self._direction
+        before = self._owners(self.follower.estimate()) if self._refines and not step.cut else None
         tracks = dict(self.follower.tracks)
         estimate = self.follower.advance(step)
-        if not (self._scout or self._settings.refine):
-            return estimate
-        now = self._owners(estimate)
-        if self._scout and (found := self._scout.look(self._index, step, now, tracks)):
-            estimate = self._second_pass(step, tracks, found)
+        if self._scout:
+            found = self._scout.look(self._index, step, self._owners(estimate), tracks)
+            if found:
+                estimate = self._second_pass(step, tracks, found)
+        if before is not None:
             now = self._owners(estimate)
-        self._before = now
+            refined = refined_owners(step, self._grid, before, now, self._settings.rigid)
+            estimate = amend(estimate, self.follower.tracks, self._grid, now, refined)
         return estimate
 
     def _owners(self, estimate: Estimate) -> Owners:
@@ -71,6 +74,8 @@ class Stages:
         if step.cut:
             self.follower.cross(step)
         for label, cells in found.items():
-            mask = full_size(cells, self._grid, step.frame)
-            self.follower.start(label, self.follower.view_of(step.frame, mask))
+            self.follower.tracks.pop(label, None)
+            if cells.any():
+                mask = full_size(cells, self._grid, step.frame)
+                self.follower.start(label, self.follower.view_of(step.frame, mask))
         return self.follower.advance(step._replace(cut=False))._replace(cut=step.cut)

@@ -7,7 +7,7 @@ import tempfile
 import typing
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -15,9 +15,11 @@ from masktrail.media.atomic import whole_file
 from masktrail.propagation.belief import Estimate
 from masktrail.propagation.track import Track
 
+Item = TypeVar("Item")
 
-class Spool:
-    """Estimates in a nameless temporary file, to be read back in any order."""
+
+class Tape(Generic[Item]):
+    """Items in a nameless temporary file, to be read back in any order."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -26,16 +28,26 @@ class Spool:
     def close(self) -> None:
         self._file.close()
 
-    def append(self, estimate: Estimate) -> None:
+    def append(self, item: Item) -> None:
         self._offsets.append(self._file.seek(0, os.SEEK_END))
-        pickle.dump(_with_precision(estimate, np.float16), self._file)
+        pickle.dump(item, self._file)
 
     def __len__(self) -> int:
         return len(self._offsets)
 
-    def __getitem__(self, index: int) -> Estimate:
+    def __getitem__(self, index: int) -> Item:
         self._file.seek(self._offsets[index])
-        return _with_precision(pickle.load(self._file), np.float32)
+        return typing.cast(Item, pickle.load(self._file))
+
+
+class Spool(Tape[Estimate]):
+    """Estimates, at half their size."""
+
+    def append(self, item: Estimate) -> None:
+        super().append(_with_precision(item, np.float16))
+
+    def __getitem__(self, index: int) -> Estimate:
+        return _with_precision(super().__getitem__(index), np.float32)
 
 
 def _with_precision(estimate: Estimate, dtype: type[np.floating[Any]]) -> Estimate:

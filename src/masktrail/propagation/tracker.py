@@ -1,7 +1,5 @@
 """Labels for frames that arrive one at a time."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,8 +8,7 @@ from masktrail.errors import InputError
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.departure import Labelled, anchors_for, set_out
 from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
-from masktrail.propagation.labelling import frame_result
-from masktrail.propagation.newcomers.numbering import Numbering
+from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.stages import Stages, follower_for
 from masktrail.propagation.step import measure_step
@@ -34,7 +31,8 @@ class Tracker:
         set_out(follower, at)
         self._stages = Stages(follower, at.frame, 0, direction=1)
         self._anchors = anchors_for(((k, at) for k in cast.rank), cast, self._settings)
-        self._numbering = Numbering(cast)
+        self._ledger = Ledger({0: at.keyframe}, self._settings)
+        self._ledger.result(0, at.frame.pixels, follower.estimate(), at)
         self._previous = at.frame
         self._index = 0
 
@@ -51,10 +49,7 @@ class Tracker:
             estimate = self._anchors.correct(self._stages.follower, current, estimate)
         self._previous = current
         self._index += 1
-        estimate, new_objects = self._numbering.numbered(estimate)
-        cast = self._numbering.cast()
-        result = frame_result(self._index, current.pixels, estimate, cast, self._settings)
-        return replace(result, new_objects=new_objects)
+        return self._ledger.result(self._index, current.pixels, estimate)
 
 
 def _checked_copy(frame: Image) -> Image:

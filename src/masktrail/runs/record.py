@@ -8,7 +8,7 @@ from typing import Any
 
 from masktrail.errors import InputError
 from masktrail.media import whole_file
-from masktrail.propagation.result import NewObject
+from masktrail.propagation.result import Merge, NewObject
 
 RECORD_FILE = "run.json"
 MASKS_FOLDER = "masks"
@@ -83,6 +83,7 @@ class RunRecord:
     """The video breaks off after the last of `frames`."""
     has_overlay: bool = False
     new_objects: list[NewObject] = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
     spans: list[SpanRecord] = field(default_factory=list)
     """Those that are finished."""
     frames: list[FrameRecord] = field(default_factory=list)
@@ -143,6 +144,7 @@ def _parse(fields: dict[str, Any]) -> RunRecord:
         truncated=fields["truncated"],
         has_overlay=fields["has_overlay"],
         new_objects=[NewObject(**new) for new in fields.get("new_objects", [])],
+        merges=[Merge(**merge) for merge in fields.get("merges", [])],
         spans=[SpanRecord(**span) for span in fields["spans"]],
         frames=[_parse_frame(**frame) for frame in fields["frames"]],
     )

@@ -2,14 +2,18 @@
 
 import shutil
 import time
-from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+from PIL import Image
 
 from masktrail.arrays import unlabelled_value
 from masktrail.drawing import PALETTE
 from masktrail.media import FrameSource, write_mask
 from masktrail.propagation.keyframes import Keyframe
+from masktrail.propagation.merger import final_ids, merged_confidence, relabel
 from masktrail.propagation.result import FrameResult
 from masktrail.runs.files import RunFiles, checksum
 from masktrail.runs.record import (
@@ -20,6 +24,8 @@ from masktrail.runs.record import (
     SpanRecord,
     write_record,
 )
+from masktrail.runs.reuse import reusable_spans
+from masktrail.settings import Settings
 
 # The most finished work that a kill can lose. Saving after every span would be quadratic.
 SAVE_INTERVAL_SECONDS = 5.0
@@ -51,35 +57,19 @@ class RunWriter:
         """Where the engine keeps the tracks that pass from one span to the next."""
         self.checkpoints.mkdir(exist_ok=True)
 
-    def reuse(self, span: SpanRecord) -> bool:
-        """Take a span over from the previous run, if that has all its masks untouched.
-
-        Offer the spans in order: the ids of new objects hold only while all earlier spans do.
-        """
-        previous = self._previous
-        if previous is None or previous.conditions != self.record.conditions:
-            return False
-        if span not in previous.spans:
-            return False
-        first, last = (
-            len(previous.frames)
-            if edge is None
-            else bisect_left(previous.frames, edge, key=lambda frame: frame.index)
-            for edge in (span.start, span.stop)
-        )
-        frames = previous.frames[first:last]
-        if not all(map(self._files.is_intact, frames)):
-            return False
-        shown = {label for frame in frames for label in frame.label_confidence}
-        new_objects = [new for new in previous.new_objects if new.id in shown]
-        if new_objects and len(self.record.frames) < span.start:
-            return False
-        self.record.new_objects += [n for n in new_objects if n not in self.record.new_objects]
-        self.record.spans.append(span)
-        self.record.frames += frames
-        if span.stop is None:
-            self.record.truncated = previous.truncated
-        return True
+    def reuse(self, spans: Sequence[SpanRecord], settings: Settings) -> None:
+        """Take over what still holds of the previous run, given all the spans of this one."""
+        previous, record = self._previous, self.record
+        if previous is None or previous.conditions != record.conditions:
+            return
+        for span, frames in reusable_spans(previous, spans, settings, self._files).items():
+            record.spans.append(span)
+            record.frames += frames
+            if span.stop is None:
+                record.truncated = previous.truncated
+        kept = {frame.index for frame in record.frames}
+        record.new_objects = [new for new in previous.new_objects if new.first_frame in kept]
+        record.merges = [merge for merge in previous.merges if merge.frame in kept]
 
     def begin(self, keyframes: Mapping[int, Keyframe], useful_checkpoints: Collection[str]) -> None:
         """Store the keyframes, and clear away all that was not taken over."""
@@ -106,6 +96,7 @@ class RunWriter:
         path = self._files.mask_path(name)
         write_mask(path, result.labels, PALETTE)
         self.record.new_objects += result.new_objects
+        self.record.merges += result.merges
         by_id = {int(label): _rounded(value) for label, value in result.label_confidence.items()}
         self.record.frames.append(
             FrameRecord(
@@ -117,6 +108,20 @@ class RunWriter:
                 checksum(path),
             )
         )
+
+    def merge_earlier_frames(self) -> None:
+        """Apply every merge to the masks from before it."""
+        into = final_ids(self.record.merges)
+        for place, frame in enumerate(self.record.frames):
+            if into.keys() & frame.label_confidence.keys():
+                path = self._files.mask_path(frame.name)
+                with Image.open(path) as picture:
+                    labels = np.array(picture)
+                write_mask(path, relabel(labels, into), PALETTE)
+                by_id = merged_confidence(frame.label_confidence, into)
+                self.record.frames[place] = replace(
+                    frame, label_confidence=by_id, checksum=checksum(path)
+                )
 
     def finish_span(self, span: SpanRecord) -> None:
         """Note that all of a span's masks are written."""

@@ -19,7 +19,7 @@ class EnergyOptions(Options):
     """Weight of the texton histograms in equation 3.7."""
     theta_pair: float = ranged(2.0, 0, 100)
     """Weight of equation 3.11, which the thesis leaves out."""
-    return_cost: float = ranged(1.0, 0, 100)
+    return_cost: float = ranged(2.0, 0, 100)
     """What a label that is out of view pays on each pixel, anywhere, to come back."""
     use_cliques: bool = True
     cliques: WindowCliques = field(default_factory=WindowCliques)

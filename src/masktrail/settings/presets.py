@@ -8,13 +8,21 @@ from masktrail.settings.propagation import Settings
 # The energy's cut is the last word, so no second one smooths its outlines.
 PRESETS = {
     "fast": Settings(),
-    "accurate": Settings(use_model=True),
-    "classic": Settings(use_fusion=False, smoothness=0, discovery=DiscoveryOptions(least_area=50)),
+    "accurate": Settings(use_model=True, refine=False),
+    "classic": Settings(
+        use_fusion=False,
+        smoothness=0,
+        refine=True,
+        merge=True,
+        merge_earlier=False,
+        discovery=DiscoveryOptions(least_area=50),
+    ),
     "plain": Settings(
         use_fusion=False,
         smoothness=0,
         energy=EnergyOptions(constrained=False, use_cliques=False),
         new_objects=False,
+        refine=False,
     ),
 }
 

@@ -27,19 +27,17 @@ class Numbering:
         self._cast = cast
         self._ids = {provisional_label(new.found_on, new.order): new.id for new in known}
 
-    def cast(self) -> Cast:
-        """The user's cast, with a label type that is wide enough for the ids given out."""
-        return self._cast._replace(largest_new_id=max(self._ids.values(), default=0))
-
-    def numbered(self, estimate: Estimate) -> tuple[Estimate, tuple[NewObject, ...]]:
-        """The estimate under final ids, and the objects that it is the first to show."""
+    def numbered(self, index: int, estimate: Estimate) -> tuple[Estimate, tuple[NewObject, ...]]:
+        """Frame `index` under final ids, and the objects that it is the first to show."""
         beliefs, first_shown = {}, []
         for label, belief in estimate.beliefs.items():
             if is_new(label) and label not in self._ids:
                 if belief.log_odds.max() <= 0:
                     continue
                 self._ids[label] = self._next_id()
-                first_shown.append(NewObject(self._ids[label], *divmod(label - _FIRST, _PER_FRAME)))
+                first_shown.append(
+                    NewObject(self._ids[label], index, *divmod(label - _FIRST, _PER_FRAME))
+                )
             beliefs[self._ids.get(label, label)] = belief
         return estimate._replace(beliefs=beliefs), tuple(first_shown)
 

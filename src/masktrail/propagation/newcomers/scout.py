@@ -1,6 +1,7 @@
 """Watching a sweep's frames for new objects, and for more of those that are still entering."""
 
 from collections.abc import Mapping
+from itertools import combinations
 
 import numpy as np
 
@@ -8,10 +9,11 @@ from masktrail.arrays import Image, Mask
 from masktrail.cues.appearance import colour_costs, mixture_of
 from masktrail.motion.window import Window
 from masktrail.propagation.grid import Owners, thesis_scale, within
+from masktrail.propagation.merging.distances import colour_distance
 from masktrail.propagation.newcomers.clusters import border_share, void_clusters
 from masktrail.propagation.newcomers.familiar import familiar_cells
 from masktrail.propagation.newcomers.numbering import is_new, provisional_label
-from masktrail.propagation.newcomers.void import DECISIVE, cut_void, void_odds
+from masktrail.propagation.newcomers.void import DECISIVE, cut_void, denoised, void_odds
 from masktrail.propagation.step import Step
 from masktrail.propagation.track import FAINT, LOST, Track
 from masktrail.settings.discovery import DiscoveryOptions
@@ -21,6 +23,9 @@ REGROWTH = 1.5
 
 ENTERING_FRAMES = 25
 """Frames after it was last learnt in which an object may still be entering."""
+
+ALIKE = 0.7
+"""The colour distance, from 0 to 1, within which two entering objects may be one."""
 
 SURROUND = 15
 """Width of the ring that an object must stand out from, in pixels of the thesis's frames."""
@@ -36,6 +41,7 @@ class Scout:
         self, grid: Window, index: int, lab: Image, owners: Owners, options: DiscoveryOptions
     ) -> None:
         self._grid, self._options = grid, options
+        lab = denoised(lab)
         self._mixtures = {k: mixture_of(lab, owners == k) for k in np.unique(owners).tolist()}
         self._learnt_on = dict.fromkeys(filter(is_new, self._mixtures), index)
         self._strange = np.zeros(owners.shape, bool)
@@ -43,12 +49,12 @@ class Scout:
     def look(
         self, index: int, step: Step, owners: Owners, tracks: Mapping[int, Track]
     ) -> dict[int, Mask]:
-        """The labels to learn afresh on frame `index`, with their cells.
+        """The labels to learn afresh on frame `index`, with their cells; none ends a label.
 
         `owners` are the frame's labels so far, and `tracks` are as they were before it.
         """
         self._keep_up(index, tracks)
-        lab = step.frame.lab(self._grid)
+        lab = denoised(step.frame.lab(self._grid))
         odds = void_odds(lab, owners, self._mixtures, self._options)
         if not step.cut:
             familiar = familiar_cells(step, self._grid, lab, self._strange)
@@ -57,14 +63,15 @@ class Scout:
         self._strange = (odds > 0) | within(void, 1)
         found = self._assigned(index, lab, void, owners, tracks)
         for label, cells in found.items():
-            self._mixtures[label], self._learnt_on[label] = mixture_of(lab, cells), index
+            if cells.any():
+                self._mixtures[label], self._learnt_on[label] = mixture_of(lab, cells), index
         return found
 
     def _keep_up(self, index: int, tracks: Mapping[int, Track]) -> None:
         self._mixtures = {k: m for k, m in self._mixtures.items() if k == 0 or k in tracks}
         for label, track in tracks.items():
             if label > 0 and label not in self._mixtures and track.key.mask.any():
-                self._mixtures[label] = mixture_of(track.key.lab, track.key.mask)
+                self._mixtures[label] = mixture_of(denoised(track.key.lab), track.key.mask)
         self._learnt_on = {
             label: frame
             for label, frame in self._learnt_on.items()
@@ -80,20 +87,36 @@ class Scout:
             grown = REGROWTH * tracks[label].key.area / self._grid.step**2
             if cells.sum() > grown and (core := self._core(lab, label, cells)).sum() > grown:
                 found[label] = core
+        for older, younger in self._fragments(entering):
+            found[older] = found.get(older, entering[older]) | entering[younger]
+            found[younger] = np.zeros_like(void)
+            entering[older] = entering[older] | entering.pop(younger)
         in_view = sum(is_new(k) and track.visibility >= LOST for k, track in tracks.items())
         missing = [k for k in self._mixtures if k and tracks[k].visibility < FAINT]
         born = 0
         for cluster in void_clusters(lab, void, self._options):
-            label = _adjoining(cluster, entering) or self._resembled(lab, cluster, missing)
+            nearby = [k for k in np.unique(owners[surround(cluster)]).tolist() if not is_new(k)]
+            label = self._resembled(lab, cluster, nearby)
+            if label is None:
+                label = _adjoining(cluster, entering) or self._resembled(lab, cluster, missing)
             if label is None and in_view + born < self._options.most_objects:
                 label = provisional_label(index, born)
                 born += 1
-            # A label of the user's that comes back is left for its own track to find.
+            # A label of the user's is left to take the cells by itself.
             if label and is_new(label):
-                if label not in found:
+                if label not in found or not found[label].any():
                     found[label] = self._core(lab, label, owners == label)
                 found[label] |= cluster
         return found
+
+    def _fragments(self, entering: Mapping[int, Mask]) -> list[tuple[int, int]]:
+        """At most one pair of objects that came in apart, and have met as parts of one."""
+        return [
+            (older, younger)
+            for older, younger in combinations(entering, 2)
+            if colour_distance(self._mixtures[older], self._mixtures[younger]) < ALIKE
+            and border_share(entering[older], entering[younger]) > 1
+        ][:1]
 
     def _core(self, lab: Image, label: int, cells: Mask) -> Mask:
         """The label's cells less any leak into its surroundings, which relearning would feed."""
@@ -107,6 +130,7 @@ class Scout:
         return cells & cut_void(lab, np.where(cells, theirs - own - RESEMBLANCE, -DECISIVE))
 
     def _resembled(self, lab: Image, cluster: Mask, labels: list[int]) -> int | None:
+        labels = [label for label in labels if label in self._mixtures]
         mixtures = [mixture_of(lab, cluster), *(self._mixtures[label] for label in labels)]
         costs = [colour_costs(mixture, lab, cluster)[cluster].mean() for mixture in mixtures]
         costs[0] += RESEMBLANCE

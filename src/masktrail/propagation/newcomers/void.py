@@ -17,8 +17,14 @@ DECISIVE = 4.0
 """The most that a cell says for or against void. Being finite, it lets the cut remove noise."""
 
 SMOOTHNESS = 3.0
+MEDIAN_SIDE = 5
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+def denoised(lab: Image) -> Image:
+    """A median keeps edges sharp, so it makes few colours that were not there."""
+    return np.asarray(cv2.medianBlur(lab, MEDIAN_SIDE), np.uint8)
 
 
 def void_odds(
@@ -27,7 +33,9 @@ def void_odds(
     """What each cell saves by being void (3.15) rather than its owner's, whose gate is 3.16."""
     costs = np.full(owners.shape, math.inf, np.float32)
     for label, mixture in mixtures.items():
-        np.minimum(costs, colour_costs(mixture, lab, owners == label, options.gate_radius), costs)
+        np.minimum(
+            costs, colour_costs(mixture, lab, owners == label, options.gate_radius), out=costs
+        )
     return (costs - np.float32(options.void_cost)).clip(-DECISIVE, DECISIVE)
 
 

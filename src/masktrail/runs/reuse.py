@@ -1,0 +1,46 @@
+"""Which spans of an earlier run a fresh one would give again."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from masktrail.runs.files import RunFiles
+from masktrail.runs.record import FrameRecord, RunRecord, SpanRecord
+from masktrail.settings import Settings
+
+
+def reusable_spans(
+    previous: RunRecord, spans: Sequence[SpanRecord], settings: Settings, files: RunFiles
+) -> dict[SpanRecord, list[FrameRecord]]:
+    """Those of `spans`, which tile the video, that `previous` has right, with their frames.
+
+    The ids of new objects and of merged labels depend on all earlier spans. When merges relabel
+    earlier frames, they depend on the later ones too.
+    """
+    finished = {span: _frames_of(previous, span) for span in spans if span in previous.spans}
+    intact = {span: each for span, each in finished.items() if all(map(files.is_intact, each))}
+    if len(intact) == len(spans):
+        return intact
+    new_ids = {new.id for new in previous.new_objects}
+    relabelled_until = 0
+    if settings.merges_earlier_frames:
+        relabelled_until = max((merge.frame for merge in previous.merges), default=0)
+    reusable, unbroken = {}, True
+    for span in spans:
+        holds = span in intact and span.start >= relabelled_until
+        if holds and not unbroken:
+            shown = {label for frame in intact[span] for label in frame.label_confidence}
+            holds = not (settings.merge or new_ids & shown)
+        if holds:
+            reusable[span] = intact[span]
+        unbroken &= holds
+    return reusable
+
+
+def _frames_of(record: RunRecord, span: SpanRecord) -> list[FrameRecord]:
+    first, last = (
+        len(record.frames)
+        if edge is None
+        else bisect_left(record.frames, edge, key=lambda frame: frame.index)
+        for edge in (span.start, span.stop)
+    )
+    return record.frames[first:last]
