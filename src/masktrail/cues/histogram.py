@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Image
+from masktrail.compiled import kernel
 
 Bins = NDArray[np.intp]
 
@@ -36,10 +37,19 @@ def colour_bins(lab: Image) -> Bins:
 
 def histogram(bins: Bins, weights: Floats) -> Floats:
     """Smoothed probabilities of the bins. With no weight at all, they are all zero."""
-    counts = np.bincount(bins.ravel(), weights.ravel(), BIN_COUNT).astype(np.float32)
+    if bins.shape != weights.shape:
+        raise ValueError(f"bins {bins.shape} and weights {weights.shape} differ in shape")
+    counts = np.zeros(BIN_COUNT, np.float32)
+    _count(bins.ravel(), weights.ravel(), counts)
     cube = _SPREAD @ counts.reshape(SIDE, SIDE, SIDE) @ _SPREAD
     smooth = (_SPREAD @ cube.reshape(SIDE, -1)).ravel()
     return np.asarray(smooth / (smooth.sum() + 1), np.float32)
+
+
+@kernel
+def _count(bins: Bins, weights: Floats, counts: Floats) -> None:
+    for cell in range(len(bins)):
+        counts[bins[cell] % BIN_COUNT] += weights[cell]
 
 
 def log_ratio(inside: Floats, outside: Floats) -> Floats:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Floats, Image
+from masktrail.arrays import Floats
 from masktrail.compiled import kernel
 from masktrail.cues.view import Layers
 
@@ -27,17 +27,27 @@ def spiral(radius: int, count: int) -> NDArray[np.intp]:
     return np.asarray(np.rint(np.stack([points.imag, points.real], -1)), np.intp)
 
 
-def colour_planes(lab: Image | Layers) -> Floats:
-    """The channels as `(C, H, W)` floats, with colour in units of `LIKENESS_SCALE`."""
-    weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT, LIKENESS_SCALE / 255]) / LIKENESS_SCALE
-    planes = np.array(cv2.split(lab), np.float32)
-    planes *= weights.astype(np.float32)[: len(planes), None, None]
+def colour_planes(layers: Layers) -> Floats:
+    """`(4, H, W)` floats: colour in units of `LIKENESS_SCALE`, then the share from 0 to 1."""
+    if layers.shape[2] == 3:
+        layers = np.asarray(cv2.cvtColor(layers, cv2.COLOR_RGB2RGBA), np.uint8)
+    planes = np.empty((4, *layers.shape[:2]), np.float32)
+    _unpack(layers.reshape(-1, 4).view("<u4").ravel(), planes.reshape(4, -1))
     return planes
+
+
+@kernel
+def _unpack(cells: NDArray[np.uint32], planes: Floats) -> None:
+    chroma = CHROMA_WEIGHT / LIKENESS_SCALE
+    for channel, unit in enumerate((1 / LIKENESS_SCALE, chroma, chroma, 1 / 255)):
+        plane, scale = planes[channel], np.float32(unit)
+        for cell in range(len(cells)):
+            plane[cell] = np.float32(np.int32((cells[cell] >> 8 * channel) & 255)) * scale
 
 
 def colour_error(planes: Floats, other: Floats) -> Floats:
     """A compressed distance between the colours of two pictures, cell by cell."""
-    difference = planes - other[:3]
+    difference = planes[:3] - other[:3]
     return np.asarray(np.log(0.2 + np.einsum("chw,chw->hw", difference, difference)) / 2)
 
 
@@ -47,7 +57,7 @@ def neighbour_votes(planes: Floats, labelled: Floats, offsets: NDArray[np.intp])
     Each cell of `labelled` (colour planes, then the label's share) that lies at one of the
     `offsets` votes with the likeness of its colour.
     """
-    if planes.shape[0] != 3 or labelled.shape != (4, *planes.shape[1:]):
+    if len(planes) != 4 or labelled.shape != planes.shape:
         raise ValueError(f"cannot compare planes {planes.shape} with {labelled.shape}")
     votes = np.full((2, *planes.shape[1:]), NO_VOTES, np.float32)
     _add_votes(planes, labelled, offsets, votes)

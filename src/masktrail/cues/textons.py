@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Image
+from masktrail.compiled import kernel
 
 CLUSTERS, SAMPLES, ROUNDS = 48, 3000, 8
 MERGE_DISTANCE = 1.5
 """Clusters nearer than this, by equation 3.9, are one texton."""
 
 FILTERS = 17
+BLOCK = 384
+"""Points whose responses stay in the first-level cache while every centre is tried."""
 
 
 def filter_responses(lab: Image, scale: float = 1.0) -> Floats:
@@ -87,6 +90,26 @@ def _k_means(points: Floats) -> Floats:
 
 
 def _nearest(points: Floats, centres: Floats) -> NDArray[np.intp]:
-    likeness = points @ centres.T
-    likeness -= np.square(centres).sum(1) / 2
-    return np.asarray(likeness.argmax(-1))
+    """A matrix product would wake BLAS's threads, which then spin and halve our speed."""
+    if points.shape[1] != centres.shape[1]:
+        raise ValueError(f"cannot compare points {points.shape} with centres {centres.shape}")
+    nearest = np.zeros(len(points), np.intp)
+    _find_nearest(np.ascontiguousarray(points.T), centres, nearest)
+    return nearest
+
+
+@kernel
+def _find_nearest(axes: Floats, centres: Floats, nearest: NDArray[np.intp]) -> None:
+    distance, least = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
+    for start in range(0, len(nearest), BLOCK):
+        found = nearest[start : start + BLOCK]
+        least.fill(np.inf)
+        for cluster in range(len(centres)):
+            distance.fill(0)
+            for axis in range(len(axes)):
+                values, middle = axes[axis, start:], centres[cluster, axis]
+                for point in range(len(found)):
+                    distance[point] += (values[point] - middle) * (values[point] - middle)
+            for point in range(len(found)):
+                found[point] = cluster if distance[point] < least[point] else found[point]
+                least[point] = min(distance[point], least[point])

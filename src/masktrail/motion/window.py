@@ -53,9 +53,13 @@ class Bounds(NamedTuple):
 
     def clipped(self, limits: "Bounds") -> "Bounds":
         """The part inside `limits`, which has no area if there is none."""
-        left, right = (min(max(x, limits.left), limits.right) for x in (self.left, self.right))
-        top, bottom = (min(max(y, limits.top), limits.bottom) for y in (self.top, self.bottom))
-        return Bounds(left, top, right, bottom)
+        left, top, right, bottom = limits
+        return Bounds(
+            min(max(self.left, left), right),
+            min(max(self.top, top), bottom),
+            min(max(self.right, left), right),
+            min(max(self.bottom, top), bottom),
+        )
 
 
 class Window(NamedTuple):

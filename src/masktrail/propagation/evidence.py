@@ -118,7 +118,7 @@ def _centred(share: Floats) -> Floats:
 
 
 def _picture(colours: Floats) -> list[Floats]:
-    return [(plane - plane.mean()) * 0.25 for plane in colours]
+    return [(plane - plane.mean()) * 0.25 for plane in colours[:3]]
 
 
 def _signed_distance(share: Floats) -> Floats:

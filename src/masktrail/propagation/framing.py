@@ -21,7 +21,9 @@ SIDE_MULTIPLE = 8
 def frame_label(label: Bounds, frame: Bounds, cells: int) -> Window:
     """A window of about `cells` cells around a label, so that its size does not set its cost."""
     label = label.clipped(frame)
-    step = FINEST_STEP
+    # No step finer than this fits even the label alone.
+    octaves = math.log2(max(label.size.prod() / cells / FINEST_STEP**2, 1)) / 2
+    step = FINEST_STEP * 2 ** (math.floor(octaves * STEPS_PER_OCTAVE) / STEPS_PER_OCTAVE)
     while (inside := _with_margin(label, frame, step)).size.prod() > cells * step**2:
         step *= 2 ** (1 / STEPS_PER_OCTAVE)
     # Cells needed to round the sides up are shared between the two ends.
