@@ -34,8 +34,8 @@ def draw_explanation(
     grey = cv2.convertScaleAbs(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), alpha=BACKDROP_BRIGHTNESS)
     backdrop = np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
     changed = cv2.addWeighted(backdrop, 1, CHANGE_PALETTE.take(changes, axis=0), TINT, 0)
-    panels = [[frame, overlay(frame, labels)], [changed, _boundaries(backdrop, labels, owners)]]
-    return np.vstack([np.hstack(row) for row in panels])
+    lower = np.hstack([np.asarray(changed, np.uint8), _boundaries(backdrop, labels, owners)])
+    return np.vstack([np.hstack([frame, overlay(frame, labels)]), lower])
 
 
 def _boundaries(backdrop: Image, labels: Labels, owners: Labels) -> Image:

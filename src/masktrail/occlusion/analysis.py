@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Image, Labels
-from masktrail.metrics.temporal_outlines import Outline, neighbourhoods
+from masktrail.metrics.temporal_outlines import neighbourhoods
 from masktrail.motion.segments import segment_motions
 from masktrail.motion.window import Motion
-from masktrail.occlusion.boundaries import boundary_owners, find_boundaries, fleeting_pairs
+from masktrail.occlusion.boundaries import find_boundaries, lasting_owners
 from masktrail.occlusion.changes import (
     Parts,
     all_changes,
@@ -24,7 +24,7 @@ from masktrail.occlusion.changes import (
 )
 from masktrail.occlusion.evidence import Evidence, hidden_overlaps, recent_overlaps
 from masktrail.occlusion.history import EarlierFrame
-from masktrail.occlusion.order import Order, decide_order, pool_evidence
+from masktrail.occlusion.order import Order, decide_order, lasting_order, pool_evidence
 from masktrail.occlusion.settings import OcclusionSettings
 from masktrail.occlusion.shapes import Shape, advance_shapes
 from masktrail.occlusion.steadying import steady_motions
@@ -56,7 +56,6 @@ class _Ordered(NamedTuple):
     observed: _Observed
     shapes: dict[int, Shape]
     order: Order
-    boundaries: Outline
 
 
 def explain_frames(
@@ -91,44 +90,53 @@ def _order(frames: Iterable[_Observed], settings: OcclusionSettings) -> Iterator
     shapes: dict[int, Shape] = {}
     order: Order = {}
     for nearby, here in neighbourhoods(frames, settings.pooling):
-        _, labels, motions, _ = nearby[here]
-        covers = {label: showing(labels, ids_in_front(label, order)) for label in shapes}
-        shapes = advance_shapes(shapes, labels, motions, covers)
+        labels = nearby[here].labels
+        shapes = _advance(shapes, nearby[here], order)
         masks = {label: shape.mask(labels.shape) for label, shape in shapes.items()}
         order = decide_order(
             pool_evidence([frame.evidence for frame in nearby], settings.dominance),
             hidden_overlaps(labels, masks, settings.erosion),
             order,
             {label: int(np.count_nonzero(mask)) for label, mask in masks.items()},
-            settings.least_overlap,
+            settings,
         )
         # Where something farther away shows, a segment is not hidden but absent.
         for label in {pair.front for pair in order}:
             shapes[label] = shapes[label].without(showing(labels, ids_behind(label, order)))
-        yield _Ordered(nearby[here], shapes, order, find_boundaries(labels, order))
+        yield _Ordered(nearby[here], shapes, order)
 
 
-def _drop_fleeting(frames: Iterable[_Ordered], settings: OcclusionSettings) -> Iterator[_Ordered]:
-    for nearby, here in neighbourhoods(frames, settings.least_duration - 1):
-        fleeting = fleeting_pairs([frame.boundaries for frame in nearby], here, settings)
-        order = {p: grounds for p, grounds in nearby[here].order.items() if p not in fleeting}
-        yield nearby[here]._replace(order=order)
+def _advance(shapes: dict[int, Shape], observed: _Observed, order: Order) -> dict[int, Shape]:
+    covers = {label: showing(observed.labels, ids_in_front(label, order)) for label in shapes}
+    return advance_shapes(shapes, observed.labels, observed.motions, covers)
 
 
-def _explain(frames: Iterable[_Ordered], reference_place: int) -> Iterator[FrameExplanation]:
+def _drop_fleeting(
+    frames: Iterable[_Ordered], settings: OcclusionSettings
+) -> Iterator[tuple[_Ordered, Labels]]:
+    bounded = ((frame, find_boundaries(frame.observed.labels, frame.order)) for frame in frames)
+    for nearby, here in neighbourhoods(bounded, settings.least_duration - 1):
+        ordered, boundaries = zip(*nearby, strict=True)
+        order = lasting_order([frame.order for frame in ordered], here, settings.least_duration)
+        owners = lasting_owners(boundaries, here, ordered[here].observed.labels, settings)
+        yield ordered[here]._replace(order=order), owners
+
+
+def _explain(
+    frames: Iterable[tuple[_Ordered, Labels]], reference_place: int
+) -> Iterator[FrameExplanation]:
     reference: EarlierFrame | None = None
     since: dict[int, Shape] = {}
-    for place, ((frame, labels, motions, _), shapes, order, boundaries) in enumerate(frames):
-        size = labels.shape
+    for place, ((observed, shapes, order), owners) in enumerate(frames):
+        labels, size = observed.labels, observed.labels.shape
         parts = {k: whole_shape(k, labels, shape.mask(size), order) for k, shape in shapes.items()}
         if place >= reference_place:
             moved = {label: shape.motion for label, shape in shapes.items()}
             reference = reference.advanced(moved) if reference else EarlierFrame.now(labels)
-            since = advance_shapes(since, labels, motions) if reference_place else shapes
+            since = _advance(since, observed, order) if reference_place else shapes
             for label in since.keys() & parts.keys():
                 seen = since[label].mask(size)
                 parts[label] = explain_parts(label, parts[label], seen, reference, order)
         parts = {label: plane for label, plane in parts.items() if plane.any()}
         changes = all_changes(parts.values(), size)
-        owners = boundary_owners(boundaries, order, labels)
-        yield FrameExplanation(frame, labels, order, parts, changes, owners)
+        yield FrameExplanation(observed.frame, labels, order, parts, changes, owners)

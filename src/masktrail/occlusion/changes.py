@@ -56,7 +56,7 @@ def showing(labels: Labels, ids: Iterable[int]) -> Mask:
 
 def whole_shape(label: int, labels: Labels, shape: Mask, order: Collection[Pair]) -> Parts:
     """The visible and hidden parts. What nothing in front accounts for is not kept as hidden."""
-    parts = (labels == label).astype(np.uint8)
+    parts: Parts = (labels == label).astype(np.uint8)
     parts[shape & showing(labels, ids_in_front(label, order))] = Part.HIDDEN
     return parts
 

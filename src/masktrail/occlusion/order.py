@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from masktrail.occlusion.evidence import Evidence, Pair
+from masktrail.occlusion.settings import OcclusionSettings
 
 
 class Grounds(NamedTuple):
@@ -38,7 +39,7 @@ def decide_order(
     hidden: Counter[Pair],
     before: Collection[Pair],
     areas: Mapping[int, int],
-    least_overlap: float,
+    settings: OcclusionSettings,
 ) -> Order:
     """The pairs whose overlap is large enough, against the `areas` of their whole shapes.
 
@@ -48,7 +49,7 @@ def decide_order(
 
     def enough(pair: Pair, pixels: float) -> bool:
         smaller = min(areas.get(label, 0) for label in pair)
-        return smaller > 0 and pixels > least_overlap * smaller
+        return smaller > 0 and pixels > max(settings.least_overlap * smaller, settings.least_pixels)
 
     order = {pair for pair, grounds in leanings.items() if enough(pair, sum(grounds))}
     hiding = [pair for pair in sorted(hidden) if enough(pair, hidden[pair])]
@@ -60,6 +61,16 @@ def decide_order(
         if pair.swapped() not in order and next(between, None) is not None:
             order.add(pair)
     return {pair: leanings.get(pair, Grounds(0, 0)) for pair in sorted(order)}
+
+
+def lasting_order(nearby: Sequence[Order], here: int, duration: int) -> Order:
+    """The pairs of frame `here` that hold for `duration` frames on end, or for all there are."""
+    starts = range(max(here - duration + 1, 0), min(here, max(len(nearby) - duration, 0)) + 1)
+    return {
+        pair: grounds
+        for pair, grounds in nearby[here].items()
+        if any(all(pair in order for order in nearby[i : i + duration]) for i in starts)
+    }
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ class OcclusionSettings(Options):
     """Pixels along a shape's edge that are no evidence, since its motion may be that far out."""
     least_overlap: float = ranged(0.01, 0, 1)
     """Overlap, as a share of the smaller segment, below which a pair has no order."""
+    least_pixels: int = ranged(12, 0)
+    """The same in pixels, since a speck of a segment has no motion to speak of."""
     dominance: float = ranged(2.0, 1)
     """How many times the evidence for an order must exceed the evidence against it."""
     lookback: int = ranged(3, 1, 100)

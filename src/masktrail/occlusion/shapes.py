@@ -22,13 +22,15 @@ MOST_VOTES = 16
 MEMORY_MARGIN = 0.25
 """Share of the frame's size to which a shape is kept beyond each edge, for a camera that sways."""
 MOST_STRETCH = 1.4
-"""Stretch between canvas and frame at which the canvas is redrawn at the frame's resolution."""
+"""Stretch at which a canvas is redrawn at the frame's resolution. In one frame, it is an error."""
 LONGEST_ABSENCE = 50
 """Frames for which the shape of a wholly hidden segment moves on as it last did."""
 LEAST_RECOGNISED = 0.5
 """Share of a returning segment that must lie in its old shape, or the shape starts anew."""
 TRUSTED_SHARE = 0.4
 """Share of a shape that must show for its motion to be carried in full to the hidden part."""
+REMNANT_SHARE, REMNANT_PIXELS = 0.1, 200
+"""A visible part under both is nearly all edge: the last motion is a better guess than its own."""
 
 _FRINGE_DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * FRINGE + 1,) * 2)
 
@@ -71,7 +73,7 @@ def advance_shapes(
 ) -> dict[int, Shape]:
     """The shapes one frame on. `motions` map this frame to the previous one, label by label.
 
-    A label without a motion moves as it last did. Label 0 has a shape like any other.
+    A label without a motion drifts on as it last did. Label 0 has a shape like any other.
     `covers` are, by label, the pixels known to be in front of it, under which nothing is lost.
     """
     present = set(segment_ids(labels))
@@ -81,7 +83,7 @@ def advance_shapes(
             advanced[label] = _first_sight(labels == label)
             continue
         shape, visible = shapes[label], labels == label
-        motion = _credible(motions[label], shape, visible) if label in motions else shape.motion
+        motion = _credible(motions[label], shape, visible) if label in motions else _coasting(shape)
         shape = shape._replace(pose=shape.pose @ motion, motion=motion)
         if label in present:
             advanced[label] = _seen_again(shape, visible, (covers or {}).get(label))
@@ -115,12 +117,23 @@ def _first_sight(visible: Mask) -> Shape:
 def _credible(motion: Motion, shape: Shape, visible: Mask) -> Motion:
     """The motion, with less of its turn and stretch the less of the shape it was measured on."""
     moments = cv2.moments(visible.view(np.uint8))
-    trust = moments["m00"] / max(TRUSTED_SHARE * int(np.count_nonzero(shape.votes)), 1)
-    if trust >= 1 or not trust:
+    share = moments["m00"] / max(int(np.count_nonzero(shape.votes)), 1)
+    if share < REMNANT_SHARE and moments["m00"] < REMNANT_PIXELS:
+        return _coasting(shape)
+    trust = (share / TRUSTED_SHARE) ** 2 if _keeps_scale(motion) else 0.0
+    if trust >= 1:
         return motion
     centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
-    shift = affine(1.0, *(motion[:2, :2] @ centre + motion[:2, 2] - centre))
-    return trust * motion + (1 - trust) * shift
+    return np.asarray(trust * motion + (1 - trust) * _shift_at(centre, motion))
+
+
+def _coasting(shape: Shape) -> Motion:
+    """The last shift alone: a turn or a stretch would compound with nothing to correct it."""
+    return _shift_at(_mapped(shape.canvas.bounds, inverse(shape.pose)).centre, shape.motion)
+
+
+def _shift_at(point: NDArray[np.float64], motion: Motion) -> Motion:
+    return affine(1.0, *(motion[:2, :2] @ point + motion[:2, 2] - point))
 
 
 def _seen_again(shape: Shape, visible: Mask, cover: Mask | None) -> Shape:
@@ -137,9 +150,7 @@ def _seen_again(shape: Shape, visible: Mask, cover: Mask | None) -> Shape:
 
 def _with_room_for(shape: Shape, visible: Mask) -> Shape:
     """Fit the canvas to the shape and the visible pixels, less what is far outside the frame."""
-    stretches = np.linalg.svd(shape.pose[:2, :2], compute_uv=False)
-    sharp = stretches.max() < MOST_STRETCH and stretches.min() > 1 / MOST_STRETCH
-    pose, to_old = (shape.pose, STILL) if sharp else (STILL, shape.pose)
+    pose, to_old = (shape.pose, STILL) if _keeps_scale(shape.pose) else (STILL, shape.pose)
     frame = frame_window(visible.shape)
     wanted = [_mapped(frame.bounds_of(visible), pose)]
     if shape.votes.any():
@@ -148,6 +159,11 @@ def _with_room_for(shape: Shape, visible: Mask) -> Shape:
     canvas = Window.covering(Bounds.around(wanted).clipped(limits), 1)
     votes = resample(shape.votes, shape.canvas, canvas, to_old, outside=0)
     return shape._replace(votes=votes, canvas=canvas, pose=pose)
+
+
+def _keeps_scale(motion: Motion) -> bool:
+    stretches = np.linalg.svd(motion[:2, :2], compute_uv=False)
+    return bool(stretches.max() < MOST_STRETCH and stretches.min() > 1 / MOST_STRETCH)
 
 
 def _mapped(bounds: Bounds, motion: Motion) -> Bounds:
