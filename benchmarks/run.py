@@ -5,7 +5,7 @@ import sys
 
 from clips import DATA
 
-TABLES = ("presets", "corrections", "scaling", "expansion")
+TABLES = ("presets", "corrections", "scaling", "expansion", "occlusion", "thesis")
 
 if __name__ == "__main__":
     if not DATA.is_dir():
