@@ -54,7 +54,6 @@ class Evidence(NamedTuple):
     plate: Plate
     expected: Floats
     """The label's share of each cell according to optical flow alone."""
-    plausible: bool
 
 
 def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) -> Evidence:
@@ -101,7 +100,7 @@ def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) 
     ]
     stack = np.array(planes, np.float32)
     np.clip(stack, -PLANE_LIMIT, PLANE_LIMIT, out=stack)
-    return Evidence(window, stack, lab, bins, plate, expected, placement.plausible)
+    return Evidence(window, stack, lab, bins, plate, expected)
 
 
 def mark_rivals(evidence: Evidence, rivals: Iterable[Evidence]) -> None:

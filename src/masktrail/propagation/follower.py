@@ -75,7 +75,7 @@ class Follower:
 
     def advance(self, step: Step) -> Estimate:
         evidence = self.observe(step)
-        beliefs = self._for_each(lambda label: self._believe(evidence[label]))
+        beliefs = self._for_each(lambda label: self._believe(label, evidence[label]))
         return Estimate(self.learn(evidence, beliefs), step.cut)
 
     def cross(self, step: Step) -> None:
@@ -115,9 +115,9 @@ class Follower:
                 judged[label] = belief._replace(certainty=certainty, doubt=doubt)
         return judged
 
-    def _believe(self, seen: Evidence) -> Belief:
+    def _believe(self, label: int, seen: Evidence) -> Belief:
         log_odds = self.fusion(seen.planes)
-        if not seen.plausible:
+        if not self.tracks[label].accepts(seen.bins, log_odds > 0):
             log_odds.fill(-CERTAIN)
         return Belief(seen.window, log_odds)
 

@@ -20,8 +20,8 @@ RELUCTANCE = 0.15
 INERTIA = 0.7
 """Share of its last movement that a label is expected to repeat."""
 
-CONVINCING_COST = 0.3
-"""Only a match this good moves a faint label across the frame, or carries one over a cut."""
+CONVINCING_COST, CONVINCING_GAIN = 0.5, 0.15
+"""A faint label moves across the frame only to a match this good, and this much better."""
 
 
 class Placement(NamedTuple):
@@ -31,8 +31,6 @@ class Placement(NamedTuple):
     last: Motion
     recalled: Motion
     key: Motion
-    plausible: bool
-    """False in a new shot where nothing looks like the label."""
 
 
 def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
@@ -52,7 +50,7 @@ def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
         reach = np.maximum(track.centre, step.frame.bounds.size - track.centre)
         anywhere = Search(track.centre, reach, RELUCTANCE, avoid=rivals)
         found = locate(track.recalled, step.frame, odds, anywhere)
-        if track.visibility < LOST or found.cost < min(CONVINCING_COST, recalled.cost - 0.1):
+        if track.visibility < LOST or found.cost < min(CONVINCING_COST, recalled.cost - CONVINCING_GAIN):
             last, recalled = found._replace(motion=step.camera), found
             shape = track.recalled.bounds
     growth = float(np.sqrt(track.usual_area / max(track.key.area, 1.0)))
@@ -61,5 +59,4 @@ def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
     # Hidden parts need room to come back.
     room = np.maximum(track.recalled.bounds.size - shape.size, 0) / 2
     bounds = shape.moved(*(last.centre - shape.centre)).grown(*room)
-    plausible = not track.in_new_shot or recalled.cost < CONVINCING_COST
-    return Placement(bounds, last.motion, recalled.motion, key.motion, plausible)
+    return Placement(bounds, last.motion, recalled.motion, key.motion)

@@ -20,6 +20,9 @@ from masktrail.propagation.locate import Position
 LOST, FAINT, WHOLE = 0.03, 0.4, 0.8
 """Shares of its usual area at which a label counts as lost, mostly hidden and in full view."""
 
+LIKENESS_WHEN_LOST, LIKENESS_AFTER_CUT = 0.65, 0.82
+"""How alike in colour a find must be. Within a shot, only a part may be showing yet."""
+
 AREA_MEMORY = 0.96
 """Share of the usual area that is left after a frame on which the label is smaller."""
 
@@ -70,6 +73,13 @@ class Track:
     @property
     def belief(self) -> Belief:
         return Belief(self.last.window, logit(self.last.share), doubt=self.doubt)
+
+    def accepts(self, bins: Bins, mask: Mask) -> bool:
+        """Whether `mask` may be the label. A search always finds something, so this checks it."""
+        if self.visibility >= LOST:
+            return True
+        least = LIKENESS_AFTER_CUT if self.in_new_shot else LIKENESS_WHEN_LOST
+        return self.colour.likeness(bins, mask) >= least
 
     def hidden(self) -> "Track":
         """The track once it is known that the label is not in view."""
