@@ -11,7 +11,7 @@ import numpy as np
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.errors import InputError
 from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
-from masktrail.jobs.run import Progress, Run, _relative
+from masktrail.jobs.run import Progress, Run
 from masktrail.media import PathName, Video, fit_mask, read_mask
 from masktrail.media.masks import NumberedMask
 from masktrail.metrics.region import region_similarity
@@ -102,15 +102,9 @@ def _stored_keyframes(run: Path, record: RunRecord, masked: MaskedVideo) -> dict
 def _describe(
     folder: Path, masked: MaskedVideo, given: RunRecord | None, options: RigidOptions
 ) -> RunRecord:
-    source = masked.source
     record = RunRecord(
         version("masktrail"),
-        SourceRecord(
-            _relative(source.path, folder) if source.path else None,
-            source.fingerprint(),
-            *source.size_wh,
-            fps=str(source.fps) if source.fps else None,
-        ),
+        SourceRecord.of(masked.source, folder),
         settings={"rigid": asdict(options)},
         keyframes=[],
         labels={},

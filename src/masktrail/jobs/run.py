@@ -1,7 +1,6 @@
 """Propagation from files to a run folder."""
 
 import itertools
-import os
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -152,12 +151,7 @@ def _describe(
         )
     return RunRecord(
         masktrail_version=version("masktrail"),
-        source=SourceRecord(
-            _relative(source.path, folder) if source.path else None,
-            source.fingerprint(),
-            *source.size_wh,
-            fps=str(source.fps) if source.fps else None,
-        ),
+        source=SourceRecord.of(source, folder),
         settings=asdict(settings),
         keyframes=[
             KeyframeRecord(
@@ -174,10 +168,3 @@ def _describe(
         },
         colours={f"#{bytes(colour).hex()}": label for colour, label in gathered.colours.items()},
     )
-
-
-def _relative(path: Path, folder: Path) -> str:
-    try:
-        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-    except ValueError:  # Windows has no way from one drive to another.
-        return path.resolve().as_posix()

@@ -13,6 +13,9 @@ from masktrail.propagation.belief import soft_overlap
 from masktrail.propagation.grid import thesis_scale, within
 from masktrail.settings.energy import EnergyOptions
 
+RETURN_MARGIN = 2
+"""A returning label stays this near the cells that it suits best, which keeps the cut small."""
+
 
 class Contender(NamedTuple):
     appearance: Appearance
@@ -31,6 +34,10 @@ def minimise_energy(
 ) -> dict[int, Verdict]:
     """Give each cell to one of the contenders, or to none if none is within its reach."""
     unaries = [_unary(lab, textons, contender, options) for contender in contenders.values()]
+    least = np.min(unaries, axis=0, initial=np.inf)
+    for unary, contender in zip(unaries, contenders.values(), strict=True):
+        if options.constrained and contender.before is None:
+            unary[~within(unary == least, RETURN_MARGIN)] = np.inf
     costs = [LabelCosts(slot, 0, 0, unary) for slot, unary in enumerate(unaries)]
     cliques = options.cliques if options.use_cliques else None
     slots = label_pixels(lab, costs, options.theta_pair, floor=0, cliques=cliques)

@@ -63,6 +63,11 @@ class EnergyFollower(Follower):
         grid = frame_grid(frame, self.settings.frame_cells)
         return View(grid, frame.lab(grid), share_on(grid, mask))
 
+    def start(self, label: int, key: View) -> None:
+        """The energy has textons of its own, so the tracks need not each learn a codebook."""
+        shared = next((track.texture.codebook for track in self.tracks.values()), None)
+        self.tracks = dict(sorted((self.tracks | {label: Track.start(key, shared)}).items()))
+
     def advance(self, step: Step) -> Estimate:
         self.cross(step)
         grid = frame_grid(step.frame, self.settings.frame_cells)

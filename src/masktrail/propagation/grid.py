@@ -24,8 +24,8 @@ THESIS_PIXELS = 352 * 240
 def frame_grid(frame: Pyramid, cells: int) -> Window:
     """The frame's own pixels or, if they are more than `cells`, about that many larger cells."""
     step = max(math.sqrt(frame.bounds.size.prod() / cells), 1.0)
-    # The texture cue halves a view, so each side needs two cells.
-    return Window.covering(frame.bounds, min(step, frame.bounds.size.min() / 2))
+    # The texture cue halves a view and clusters what is left, so each side needs four cells.
+    return Window.covering(frame.bounds, min(step, frame.bounds.size.min() / 4))
 
 
 def thesis_scale(shape: tuple[int, ...]) -> float:

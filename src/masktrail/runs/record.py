@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from masktrail.errors import InputError
-from masktrail.media import whole_file
+from masktrail.media import FrameSource, whole_file
 from masktrail.propagation.result import Merge, NewObject
 
 RECORD_FILE = "run.json"
@@ -39,6 +40,12 @@ class SourceRecord:
     height: int
     fps: str | None
     """An exact fraction, such as `30000/1001`."""
+
+    @classmethod
+    def of(cls, source: FrameSource, folder: Path) -> "SourceRecord":
+        path = _relative(source.path, folder) if source.path else None
+        fps = str(source.fps) if source.fps else None
+        return cls(path, source.fingerprint(), *source.size_wh, fps)
 
 
 @dataclass(frozen=True)
@@ -155,3 +162,10 @@ def _parse_frame(
 ) -> FrameRecord:
     by_id = {int(label): value for label, value in label_confidence.items()}
     return FrameRecord(int(index), confidence=float(confidence), label_confidence=by_id, **rest)
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
+    except ValueError:  # Windows has no way from one drive to another.
+        return path.resolve().as_posix()

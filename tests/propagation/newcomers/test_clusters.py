@@ -1,6 +1,6 @@
 import numpy as np
 
-from masktrail.propagation.newcomers.clusters import mean_shift, void_clusters
+from masktrail.propagation.newcomers.clusters import has_edge, mean_shift, void_clusters
 from masktrail.settings.discovery import DiscoveryOptions
 
 
@@ -9,6 +9,13 @@ def test_mean_shift_finds_each_heap():
     points = 3 * np.eye(3)[heaps] + np.random.default_rng(1).normal(0, 0.25, (900, 3))
     modes = mean_shift(points.astype(np.float32))
     assert len(set(modes)) == len(set(zip(modes, heaps, strict=True))) == 3
+
+
+def test_a_patch_of_light_has_no_edge():
+    ramp = np.broadcast_to(np.arange(0, 240, 3, dtype=np.uint8)[:, None], (60, 80, 3)).copy()
+    bright = ramp[..., 0] > 150
+    assert not has_edge(ramp, bright)
+    assert has_edge(ramp * bright[..., None], bright)
 
 
 def test_stripes_are_one_object_and_specks_are_none():

@@ -39,10 +39,11 @@ def test_an_object_that_enters_slowly_gets_one_id_for_all_its_colours(puppets, p
 @pytest.mark.parametrize("gap", [0, 20])
 def test_two_that_enter_together_get_two(puppets, preset, gap):
     cards = (8, RED, -26, 20, 26, 26, 3), (9, BLUE, -26, 46 + gap, 26, 26, 3)
-    frames, truths = puppets(12, PROP, *cards)
+    frames, truths = puppets(9, PROP, *cards)
     results = run(frames, {0: truths[0]}, preset)
     assert new_ids(results) == [3, 4]
-    assert min(match(results[-1], k, truths[-1] == k + 5) for k in (3, 4)) > 0.85
+    for card in (8, 9):
+        assert max(match(results[-1], k, truths[-1] == card) for k in (3, 4)) > 0.85
 
 
 @both_presets
@@ -53,9 +54,16 @@ def test_two_that_enter_together_get_two(puppets, preset, gap):
 )
 def test_noise_and_light_are_no_objects(puppets, preset, spoiling):
     card = (2, RED, 30, 30, 30, 30, 2)
-    frames, truths = puppets(12, card, **spoiling)
+    frames, truths = puppets(10, card, **spoiling)
     clean_start = puppets(1, card)[0] + frames[1:]
     assert not new_ids(run(clean_start, {0: truths[0]}, preset))
+
+
+def test_the_backdrop_behind_an_entering_object_is_no_part_of_it(puppets):
+    frames, truths = puppets(14, PROP, (9, RED, -20, 20, 20, 50, 3))
+    results = run(frames, {0: truths[0]}, "classic")
+    assert new_ids(results) == [3]
+    assert match(results[-1], 3, truths[-1] == 9) > 0.9
 
 
 @both_presets

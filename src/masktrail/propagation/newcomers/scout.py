@@ -10,7 +10,7 @@ from masktrail.cues.appearance import colour_costs, mixture_of
 from masktrail.motion.window import Window
 from masktrail.propagation.grid import Owners, thesis_scale, within
 from masktrail.propagation.merging.distances import colour_distance
-from masktrail.propagation.newcomers.clusters import border_share, void_clusters
+from masktrail.propagation.newcomers.clusters import border_share, has_edge, void_clusters
 from masktrail.propagation.newcomers.familiar import familiar_cells
 from masktrail.propagation.newcomers.numbering import is_new, provisional_label
 from masktrail.propagation.newcomers.void import DECISIVE, cut_void, denoised, void_odds
@@ -23,6 +23,9 @@ REGROWTH = 1.5
 
 ENTERING_FRAMES = 25
 """Frames after it was last learnt in which an object may still be entering."""
+
+REST_FRAMES = 4
+"""Least frames from one learning of an object to the next, since each costs a second pass."""
 
 ALIKE = 0.7
 """The colour distance, from 0 to 1, within which two entering objects may be one."""
@@ -82,16 +85,22 @@ class Scout:
         self, index: int, lab: Image, void: Mask, owners: Owners, tracks: Mapping[int, Track]
     ) -> dict[int, Mask]:
         entering = {label: owners == label for label in self._learnt_on}
+        resting = {k for k, frame in self._learnt_on.items() if abs(index - frame) < REST_FRAMES}
         found = {}
         for label, cells in entering.items():
             grown = REGROWTH * tracks[label].key.area / self._grid.step**2
-            if cells.sum() > grown and (core := self._core(lab, label, cells)).sum() > grown:
+            if (
+                label not in resting
+                and cells.sum() > grown
+                and (core := self._core(lab, label, cells)).sum() > grown
+            ):
                 found[label] = core
         for older, younger in self._fragments(entering):
             found[older] = found.get(older, entering[older]) | entering[younger]
             found[younger] = np.zeros_like(void)
             entering[older] = entering[older] | entering.pop(younger)
         in_view = sum(is_new(k) and track.visibility >= LOST for k, track in tracks.items())
+        room = self._options.most_objects - in_view
         missing = [k for k in self._mixtures if k and tracks[k].visibility < FAINT]
         born = 0
         for cluster in void_clusters(lab, void, self._options):
@@ -99,11 +108,11 @@ class Scout:
             label = self._resembled(lab, cluster, nearby)
             if label is None:
                 label = _adjoining(cluster, entering) or self._resembled(lab, cluster, missing)
-            if label is None and in_view + born < self._options.most_objects:
+            if label is None and born < room and has_edge(lab, cluster):
                 label = provisional_label(index, born)
                 born += 1
             # A label of the user's is left to take the cells by itself.
-            if label and is_new(label):
+            if label and is_new(label) and label not in resting:
                 if label not in found or not found[label].any():
                     found[label] = self._core(lab, label, owners == label)
                 found[label] |= cluster

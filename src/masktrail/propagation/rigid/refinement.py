@@ -1,6 +1,5 @@
 """Claims, clusters, and one label for each cluster by expansion (the thesis's algorithm 2)."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import cv2
@@ -12,6 +11,7 @@ from masktrail.graphcut import Candidates, Graph, build_graph, label_nodes
 from masktrail.graphcut.candidates import MAX_COST
 from masktrail.motion.segments import check_frame_pair
 from masktrail.motion.window import Motion
+from masktrail.propagation.grid import thesis_scale
 from masktrail.propagation.rigid.claims import Claim, LabPair, Pixels, carry_segment
 from masktrail.propagation.rigid.clusters import Borders, Clusters, find_borders, find_clusters
 from masktrail.propagation.rigid.correlation import Doubles, correlate
@@ -22,9 +22,6 @@ LEAST_CORRELATION = 0.01
 
 COST_STEPS = 256
 """Whole numbers to a unit of cost. A million pixels at the least correlation just fit a cut."""
-
-REFERENCE_PIXELS = 352 * 240
-"""The size of frame for which the options give lengths. They grow with a larger one."""
 
 
 def refine_labels(
@@ -47,7 +44,7 @@ def refine_labels(
         for label, motion in sorted(motions.items())
     ]
     claims = [claim for claim in claims if claim.rigidity >= options.least_rigidity]
-    zoom = max(math.sqrt(labels.size / REFERENCE_PIXELS), 1)
+    zoom = max(thesis_scale(labels.shape), 1)
     contested = _contested(labels, claims, round(options.least_width * zoom))
     refined = labels.copy()
     if len(contested):

@@ -1,4 +1,4 @@
-"""Merging through the whole pipeline."""
+"""Merging and refinement through the whole pipeline."""
 
 from dataclasses import replace
 
@@ -70,6 +70,24 @@ def thesis_clip(real_clips):
         return frames, np.array(keyframe.resize((352, 240), Image.Resampling.NEAREST))
 
     return load
+
+
+def test_refinement_keeps_the_cars_front_out_of_the_road(thesis_clip):
+    frames, keyframe = thesis_clip("motion", "cars1", 3)
+    left, top, _, height = cv2.boundingRect((keyframe == 1).view(np.uint8))
+    front = np.s_[top : top + height, left : left + 16]
+    on_car = keyframe[front] == 1
+    errors = cv2.matchTemplate(
+        frames[2], frames[0][front], cv2.TM_SQDIFF, mask=on_car.view(np.uint8)
+    )
+    x, y = cv2.minMaxLoc(errors)[2]
+    kept = []
+    for refine in (False, True):
+        settings = replace(masktrail.preset_settings("classic"), refine=refine)
+        labels = list(masktrail.propagate(frames, {0: keyframe}, settings))[2].labels
+        kept.append(np.mean(labels[y : y + height, x : x + 16][on_car] == 1))
+    assert kept[0] < 0.3
+    assert kept[1] > 0.7
 
 
 def test_the_gardens_flower_beds_merge_once_their_shapes_overlap(thesis_clip):
