@@ -15,11 +15,16 @@ def blend(first: Belief, second: Belief) -> Belief:
 
     Doubt is zero at a keyframe and only grows, so the weight passes over without a jump.
     """
+    weight = (second.doubt + LEAST_DOUBT) / (first.doubt + second.doubt + 2 * LEAST_DOUBT)
+    return mix(first, second, weight)
+
+
+def mix(first: Belief, second: Belief, weight: float) -> Belief:
+    """The mean with `weight` on the first. Where the two disagree, it is less certain."""
     bounds = Bounds.around([first.window.bounds, second.window.bounds])
     finest = min(first.window.step, second.window.step)
     window = Window.covering(bounds, max(finest, float(bounds.size.prod() / MOST_CELLS) ** 0.5))
     one, other = first.on(window), second.on(window)
-    weight = (second.doubt + LEAST_DOUBT) / (first.doubt + second.doubt + 2 * LEAST_DOUBT)
     disagreement = 1 - soft_overlap(sigmoid(one), sigmoid(other))
     certainty = weight * first.certainty + (1 - weight) * second.certainty
     return Belief(

@@ -1,0 +1,86 @@
+"""Finding labels on a frame with SAM 2.1, from its memory of them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from masktrail.arrays import Mask
+from masktrail.motion.pyramid import Pyramid
+from masktrail.motion.window import Bounds, Window
+from masktrail.propagation import sam2
+from masktrail.propagation.belief import CERTAIN, Belief
+from masktrail.propagation.crops import better_subject, decoder_window, share_crops
+from masktrail.settings import Settings
+
+if TYPE_CHECKING:
+    from masktrail.propagation.sam2.image_encoder import Encoding
+
+SURE_PRESENCE, LEAST_QUALITY = 3.0, 0.5
+"""Below this presence the model often sees what is not there, so its mask must be good too."""
+
+TRIES = 2
+"""A label that is missing from its crop, or ill framed by it, is tried once in a better one."""
+
+SAME_OBJECT = 0.6
+"""A find with this share inside a surer one is that object again, under the wrong label."""
+
+
+class _Find(NamedTuple):
+    belief: Belief
+    encoding: "Encoding"
+    prediction: sam2.Prediction
+
+
+class Finder:
+    """Keeps the model's memory of each label: its keyframe, and where it was last found."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._model = sam2.load_model(settings.model, settings.device)
+        self.memories: dict[int, sam2.ObjectMemory] = {}
+
+    def memorise(self, frame: Pyramid, masks: Mapping[int, Mask]) -> None:
+        """Take the masks of one keyframe."""
+        whole = Window.covering(frame.bounds, 1)
+        subjects = {label: whole.bounds_of(mask) for label, mask in masks.items()}
+        for crop, labels in share_crops(subjects, frame.bounds):
+            encoding = self._model.encode(frame.sample(crop))
+            for label in labels:
+                shrunk = Pyramid(masks[label].view(np.uint8) * np.uint8(255)).sample(crop)
+                memory = self._model.remember(encoding, shrunk > shrunk.max() // 2)
+                self.memories[label] = sam2.ObjectMemory(memory)
+
+    def find(self, frame: Pyramid, expected: Mapping[int, Bounds]) -> dict[int, Belief]:
+        """Beliefs about those of the `expected` labels that are in view."""
+        finds = self._look(frame, expected, TRIES)
+        beliefs: dict[int, Belief] = {}
+        for label in sorted(finds, key=lambda label: -finds[label].prediction.presence):
+            belief, encoding, prediction = finds[label]
+            own = belief.log_odds > 0
+            if any((b.on(belief.window)[own] > 0).mean() > SAME_OBJECT for b in beliefs.values()):
+                continue
+            beliefs[label] = belief
+            memory = self._model.remember_prediction(encoding, prediction)
+            self.memories[label] = self.memories[label].add(memory)
+        return beliefs
+
+    def _look(self, frame: Pyramid, expected: Mapping[int, Bounds], tries: int) -> dict[int, _Find]:
+        finds, again = {}, {}
+        for crop, labels in share_crops(expected, frame.bounds):
+            encoding, window = self._model.encode(frame.sample(crop)), decoder_window(crop)
+            predictions = self._model.segment(encoding, [self.memories[k] for k in labels])
+            for label, prediction in zip(labels, predictions, strict=True):
+                found = None
+                if _is_present(prediction):
+                    found = window.bounds_of(prediction.log_odds > 0)
+                    log_odds = prediction.log_odds.clip(-CERTAIN, CERTAIN)
+                    belief = Belief(window, log_odds, prediction.quality)
+                    finds[label] = _Find(belief, encoding, prediction)
+                if tries > 1 and (better := better_subject(found, crop, frame.bounds)):
+                    again[label] = better
+        return finds | (self._look(frame, again, tries - 1) if again else {})
+
+
+def _is_present(prediction: sam2.Prediction) -> bool:
+    least = 0 if prediction.quality > LEAST_QUALITY else SURE_PRESENCE
+    return prediction.presence > least and bool(prediction.log_odds.max() > 0)
