@@ -36,10 +36,9 @@ TO_CLASSIC = {
     "+ merging = `classic`": CLASSIC,
 }
 TO_FAST = {
-    "Fused cues alone": replace(FAST, new_objects=False, refine=False),
-    "With new objects": replace(FAST, refine=False),
-    "With rigid refinement": replace(FAST, new_objects=False),
-    "With both = `fast`": FAST,
+    "Fused cues alone": replace(FAST, new_objects=False),
+    "+ new objects = `fast`": FAST,
+    "`fast` with rigid refinement": replace(FAST, refine=True),
     "`fast --merge`": replace(FAST, merge=True),
 }
 

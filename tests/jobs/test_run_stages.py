@@ -9,6 +9,7 @@ from PIL import Image
 import masktrail
 
 RED, BLUE, YELLOW = (200, 60, 50), (60, 80, 200), (210, 190, 60)
+MERGING = masktrail.Settings(use_fusion=False, new_objects=False, merge=True)
 
 
 def rerun(frames, truths, first, then, preset, folder):
@@ -48,8 +49,8 @@ def test_a_correction_numbers_new_objects_as_a_fresh_run_does(puppets, tmp_path,
     ("preset", "then", "reused", "merged"),
     [
         ("classic", (0, 14, 15), 14, True),
-        (masktrail.Settings(use_fusion=False, merge=True), (0, 14, 15), 0, True),
-        (masktrail.Settings(use_fusion=False, merge=True), (0, 3, 6, 9, 12, 14), 0, False),
+        (MERGING, (0, 14, 15), 0, True),
+        (MERGING, (0, 3, 6, 9, 12, 14), 0, False),
     ],
 )
 def test_a_correction_merges_as_a_fresh_run_does(divided, tmp_path, preset, then, reused, merged):

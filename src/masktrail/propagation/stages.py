@@ -38,7 +38,6 @@ class Stages:
         self._index, self._direction = index, direction
         self._settings = settings = follower.settings
         self._grid = frame_grid(frame, settings.frame_cells)
-        self._refines = settings.refines(follower.cast.whole_scene)
         self._scout: Scout | None = None
         if direction and settings.seeks_new_objects(follower.cast.whole_scene):
             lab, owners = frame.lab(self._grid), self._owners(follower.estimate())
@@ -46,7 +45,8 @@ class Stages:
 
     def advance(self, step: Step) -> Estimate:
         self._index += self._direction
-        before = self._owners(self.follower.estimate()) if self._refines and not step.cut else None
+        refining = self._settings.refine and not step.cut
+        before = self._owners(self.follower.estimate()) if refining else None
         tracks = dict(self.follower.tracks)
         estimate = self.follower.advance(step)
         if self._scout:

@@ -8,7 +8,7 @@ from masktrail.settings.propagation import Settings
 # The energy's cut is the last word, so no second one smooths its outlines.
 PRESETS = {
     "fast": Settings(),
-    "accurate": Settings(use_model=True, refine=False),
+    "accurate": Settings(use_model=True),
     "classic": Settings(
         use_fusion=False,
         smoothness=0,
@@ -22,7 +22,6 @@ PRESETS = {
         smoothness=0,
         energy=EnergyOptions(constrained=False, use_cliques=False),
         new_objects=False,
-        refine=False,
     ),
 }
 

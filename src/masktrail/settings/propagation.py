@@ -38,8 +38,8 @@ class Settings(Options):
     new_objects: bool | None = None
     """Give what enters a new id. By default that is done only in a whole scene."""
     discovery: DiscoveryOptions = field(default_factory=DiscoveryOptions)
-    refine: bool | None = None
-    """Settle disputed pixels by the rigid motion of each label. By default, in a whole scene."""
+    refine: bool = False
+    """Settle disputed pixels by the rigid motion of each label."""
     rigid: RigidOptions = field(default_factory=RigidOptions)
     merge: bool = False
     """Give one id to two labels that turn out to be parts of one thing."""
@@ -50,9 +50,6 @@ class Settings(Options):
     @property
     def merges_earlier_frames(self) -> bool:
         return self.merge and self.merge_earlier
-
-    def refines(self, whole_scene: bool) -> bool:
-        return whole_scene if self.refine is None else self.refine
 
     def seeks_new_objects(self, whole_scene: bool) -> bool:
         return whole_scene if self.new_objects is None else self.new_objects

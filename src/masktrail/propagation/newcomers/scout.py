@@ -52,7 +52,7 @@ class Scout:
     def look(
         self, index: int, step: Step, owners: Owners, tracks: Mapping[int, Track]
     ) -> dict[int, Mask]:
-        """The labels to learn afresh on frame `index`, with their cells; none ends a label.
+        """The labels to learn afresh on frame `index`, with their cells. No cells ends a label.
 
         `owners` are the frame's labels so far, and `tracks` are as they were before it.
         """
@@ -86,15 +86,7 @@ class Scout:
     ) -> dict[int, Mask]:
         entering = {label: owners == label for label in self._learnt_on}
         resting = {k for k, frame in self._learnt_on.items() if abs(index - frame) < REST_FRAMES}
-        found = {}
-        for label, cells in entering.items():
-            grown = REGROWTH * tracks[label].key.area / self._grid.step**2
-            if (
-                label not in resting
-                and cells.sum() > grown
-                and (core := self._core(lab, label, cells)).sum() > grown
-            ):
-                found[label] = core
+        found = self._regrown(lab, {k: v for k, v in entering.items() if k not in resting}, tracks)
         for older, younger in self._fragments(entering):
             found[older] = found.get(older, entering[older]) | entering[younger]
             found[younger] = np.zeros_like(void)
@@ -104,7 +96,7 @@ class Scout:
         missing = [k for k in self._mixtures if k and tracks[k].visibility < FAINT]
         born = 0
         for cluster in void_clusters(lab, void, self._options):
-            nearby = [k for k in np.unique(owners[surround(cluster)]).tolist() if not is_new(k)]
+            nearby = [k for k in np.unique(owners[_surround(cluster)]).tolist() if not is_new(k)]
             label = self._resembled(lab, cluster, nearby)
             if label is None:
                 label = _adjoining(cluster, entering) or self._resembled(lab, cluster, missing)
@@ -118,6 +110,16 @@ class Scout:
                 found[label] |= cluster
         return found
 
+    def _regrown(
+        self, lab: Image, entering: Mapping[int, Mask], tracks: Mapping[int, Track]
+    ) -> dict[int, Mask]:
+        regrown = {}
+        for label, cells in entering.items():
+            enough = REGROWTH * tracks[label].key.area / self._grid.step**2
+            if cells.sum() > enough and (core := self._core(lab, label, cells)).sum() > enough:
+                regrown[label] = core
+        return regrown
+
     def _fragments(self, entering: Mapping[int, Mask]) -> list[tuple[int, int]]:
         """At most one pair of objects that came in apart, and have met as parts of one."""
         return [
@@ -129,7 +131,7 @@ class Scout:
 
     def _core(self, lab: Image, label: int, cells: Mask) -> Mask:
         """The label's cells less any leak into its surroundings, which relearning would feed."""
-        around = surround(cells)
+        around = _surround(cells)
         if not around.any():
             return cells
         own, theirs = (
@@ -139,6 +141,7 @@ class Scout:
         return cells & cut_void(lab, np.where(cells, theirs - own - RESEMBLANCE, -DECISIVE))
 
     def _resembled(self, lab: Image, cluster: Mask, labels: list[int]) -> int | None:
+        """The one of `labels` whose colours the cluster has, if any."""
         labels = [label for label in labels if label in self._mixtures]
         mixtures = [mixture_of(lab, cluster), *(self._mixtures[label] for label in labels)]
         costs = [colour_costs(mixture, lab, cluster)[cluster].mean() for mixture in mixtures]
@@ -146,7 +149,7 @@ class Scout:
         return [None, *labels][int(np.argmin(costs))]
 
 
-def surround(cells: Mask) -> Mask:
+def _surround(cells: Mask) -> Mask:
     return within(cells, SURROUND * thesis_scale(cells.shape)) & ~within(cells, 1)
 
 
