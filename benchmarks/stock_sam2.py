@@ -1,5 +1,6 @@
 """The peer that `accurate` is timed against: SAM 2.1 tiny as transformers runs it."""
 
+import os
 import statistics
 import time
 
@@ -35,12 +36,15 @@ def seconds_per_frame(frames: list[Image], first_mask: Mask) -> float:
     state.add_mask_inputs(state.obj_id_to_idx(1), 0, torch.from_numpy(mask)[None, None])
     state.obj_with_new_inputs = [1]
 
+    ours = torch.get_num_threads()
+    torch.set_num_threads(os.cpu_count())  # Loading our model takes a core away.
     seconds = []
     for frame in frames[:FRAMES_NEEDED]:
         pixels = _model_input(frame)
         start = time.perf_counter()
         model(inference_session=state, frame=pixels)
         seconds.append(time.perf_counter() - start)
+    torch.set_num_threads(ours)
     return statistics.median(seconds[FILLING_FRAMES:])
 
 

@@ -4,6 +4,7 @@ The tracker runs on its own answers, so the examples hold the mistakes that it h
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, count, islice
 from pathlib import Path
 
@@ -72,11 +73,12 @@ def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
     rng = np.random.default_rng([seed, 1])
     whole_scene = rng.random() < 0.08
     scene = random_scene(seed, 25 if whole_scene else 60, whole_scene=whole_scene)
-    frames = map(scene.render, range(0, scene.length, rng.choice([1, 1, 1, 2])))
+    pace = rng.choice([0.02, 0.3, 0.7, 1, 2], p=[0.04, 0.08, 0.15, 0.5, 0.23])
+    frames = iter(replace(scene, pace=pace, length=int(scene.length / max(pace, 1))))
     picture, truth = next(frames)
     labels = [k for k in np.unique(truth).tolist() if k and np.sum(truth == k) > LEAST_AREA]
-    previous = Pyramid(picture)
-    follower = Follower({}, Cast(dict.fromkeys(labels, 0), whole_scene), Settings(), fusion)
+    previous, settings = Pyramid(picture), Settings(object_cells=int(rng.integers(10_000, 20_000)))
+    follower = Follower({}, Cast(dict.fromkeys(labels, 0), whole_scene), settings, fusion)
     for label in labels:
         follower.start(label, view_of_mask(previous, truth == label, follower.cells))
     failures = dict.fromkeys(labels, 0)

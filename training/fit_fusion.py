@@ -18,10 +18,10 @@ from torch.nn import functional
 from masktrail.propagation.fusion import WEIGHTS
 
 EXAMPLES_PER_ROUND = 1500
-ROUNDS_KEPT = 20
-"""Older examples are dropped. These take 9 GB."""
+ROUNDS_KEPT = 24
+"""Older examples are dropped. These take 12 GB."""
 
-STEPS_PER_ROUND, BATCH = 700, 16
+STEPS_PER_ROUND, BATCH = 850, 16
 PEAK_RATE = 3e-3
 MISS_COST = 0.2
 """Extra weight on the object: a part once dropped is harder to regain than a leak is to shed."""
@@ -83,7 +83,7 @@ def _loss(network: FusionNetwork, batch: Tensor) -> Tensor:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=50)
     parser.add_argument("--output", type=Path, default=WEIGHTS)
     arguments = parser.parse_args()
     torch.manual_seed(0)

@@ -28,7 +28,7 @@ class FusionNetwork(nn.Module):
         self.full = _layer(PLANES, 16, size=1)
         self.half_down = _layer(16, 16, stride=2)
         self.quarter_down = nn.Sequential(_layer(16, 32, stride=2), _layer(32, 32))
-        self.eighth = nn.Sequential(_layer(32, 32, stride=2), _layer(32, 32, gap=2), _layer(32, 32))
+        self.eighth = nn.Sequential(_layer(32, 48, stride=2), _layer(48, 48, gap=2), _layer(48, 32))
         self.quarter_up = nn.Sequential(_layer(32, 32), _layer(32, 16, size=1))
         self.half_up = _layer(16, 16)
         self.verdict = nn.Sequential(_layer(16, 16, size=1), nn.Conv2d(16, 1, 3, padding=1))

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 
 import masktrail
@@ -46,3 +47,14 @@ def test_the_fast_preset_never_imports_torch():
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_whole_scene_gets_an_id_for_what_enters(demo_clip):
+    frames = [cv2.resize(frame, (320, 180)) for frame in demo_clip[0][:12]]
+    for frame in frames[3:]:
+        frame[5:40, 130:175] = (250, 250, 40)
+    labels = list(masktrail.propagate(frames, {0: demo_clip[1][0][::2, ::2] + 1}, "accurate"))[
+        -1
+    ].labels
+    assert np.mean(labels[5:40, 130:175] == 5) > 0.85
+    assert np.mean((labels == demo_clip[1][11][::2, ::2] + 1)[45:]) > 0.97

@@ -198,3 +198,13 @@ def test_real_footage_is_followed(real_clips):
     results = masktrail.propagate(real_clips / "davis/frames/motorbike", {0: truth / "00000.png"})
     truths = [cv2.imread(path).any(-1) for path in sorted(truth.iterdir())]
     assert overlaps(list(results), truths, 1).mean() > 0.75
+
+
+@pytest.mark.parametrize("preset", ["fast", "accurate", "classic"])
+def test_an_id_declared_absent_from_a_whole_scene_stays_away(demo_clip, preset):
+    frames = [cv2.resize(frame, (320, 180)) for frame in demo_clip[0][:9]]
+    scene = demo_clip[1][0][::2, ::2] + 1
+    results = run(frames, {0: scene}, preset, absent={4: [2]})
+    assert np.count_nonzero(results[1].labels == 2) > 500
+    assert max(np.count_nonzero(result.labels == 2) for result in results[4:]) < 30
+    assert min(result.labels.min() for result in results) > 0

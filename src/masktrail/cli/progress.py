@@ -32,7 +32,7 @@ def frame_progress() -> Iterator[Callable[[int, int | None], None]]:
     """Give a job's `progress` argument. The bar shows only on a terminal, and goes at the end."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     bar = Progress(
-        "Propagating",
+        "Frames",
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(),

@@ -57,7 +57,9 @@ class Anchors:
     def correct(self, follower: Follower, frame: Pyramid, estimate: Estimate) -> Estimate:
         """Label the frame that `follower` has just reached, and restart its tracks from that."""
         tracks = {label: follower.tracks[label] for label in self.labels}
-        found = self._finder.find(frame, {k: _expected(t, frame) for k, t in tracks.items()})
+        expected = {label: _expected(track, frame) for label, track in tracks.items()}
+        denied = {-label: track.belief for label, track in follower.tracks.items() if label < 0}
+        found = self._finder.find(frame, expected, denied)
         beliefs = {k: _verdict(t, estimate.beliefs[k], found.get(k)) for k, t in tracks.items()}
         follower.correct(frame, beliefs)
         self._frames_since_call = 0

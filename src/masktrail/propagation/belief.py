@@ -12,6 +12,9 @@ CERTAIN = 8.0
 """Log-odds are kept within this, so that no single source can overrule all others."""
 
 
+SAME_OBJECT = 0.6
+
+
 class Belief(NamedTuple):
     """Log-odds that each cell of a window has the label. It is ruled out beyond the window."""
 
@@ -21,6 +24,11 @@ class Belief(NamedTuple):
     """From 0 to 1: how clear the log-odds are, and how well they agree with other evidence."""
     doubt: float = 0.0
     """Uncertainty summed over the frames since the label was last known."""
+
+    def lies_in(self, other: "Belief") -> bool:
+        """Whether most of this mask is part of the other's, so that both are of one object."""
+        own = self.log_odds > 0
+        return bool(np.sum(other.on(self.window)[own] > 0) > SAME_OBJECT * own.sum())
 
     def on(self, window: Window) -> Floats:
         if window == self.window:
@@ -49,10 +57,13 @@ def sigmoid(log_odds: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-log_odds)), np.float32)
 
 
-def exclusive_share(own: Belief, rivals: Iterable[Belief], whole_scene: bool) -> Floats:
-    """The label's share of its cells against its strongest rival, the background included."""
-    rival = np.full_like(own.log_odds, -CERTAIN if whole_scene else 0)
+def against_rivals(own: Belief, rivals: Iterable[Belief], whole_scene: bool) -> Belief:
+    """The label's log-odds against its strongest rival, the background included.
+
+    A whole scene has no background, but a label that is ruled out must not win by default.
+    """
+    rival = np.full_like(own.log_odds, -CERTAIN / 2 if whole_scene else 0)
     for belief in rivals:
         if belief.window.overlaps(own.window):
             np.maximum(rival, belief.on(own.window), out=rival)
-    return sigmoid(own.log_odds - rival)
+    return own._replace(log_odds=own.log_odds - rival)

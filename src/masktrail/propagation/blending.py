@@ -3,7 +3,7 @@
 import numpy as np
 
 from masktrail.motion.window import Bounds, Window
-from masktrail.propagation.belief import Belief, Estimate, sigmoid, soft_overlap
+from masktrail.propagation.belief import CERTAIN, Belief, Estimate, sigmoid, soft_overlap
 
 LEAST_DOUBT = 1e-3
 MOST_CELLS = 80_000
@@ -43,4 +43,6 @@ def blend_estimates(first: Estimate, second: Estimate) -> Estimate:
 
 def without(belief: Belief, false: Belief) -> Belief:
     """The belief, less the cells of something that is known not to be the label."""
-    return belief._replace(log_odds=np.minimum(belief.log_odds, -false.on(belief.window)))
+    denied = false.on(belief.window)
+    ceiling = np.where(denied > 0, np.float32(-CERTAIN), -denied)
+    return belief._replace(log_odds=np.minimum(belief.log_odds, ceiling))

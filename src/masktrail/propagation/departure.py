@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from masktrail.arrays import Image, Labels
+import numpy as np
+
+from masktrail.arrays import Image, Labels, Mask
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import Window
 from masktrail.propagation.anchors import Anchors, Origin
@@ -14,6 +16,12 @@ from masktrail.propagation.keyframes import Cast, Keyframe
 from masktrail.propagation.newcomers.numbering import is_new
 from masktrail.propagation.track import LOST
 from masktrail.settings import Settings
+
+REGION_WIDTH = 0.6
+"""In a whole scene, a label across this much of the frame is a region, such as sky or road.
+
+The model knows single objects, so regions are left to the tracker.
+"""
 
 
 class Labelled(NamedTuple):
@@ -55,4 +63,12 @@ def anchors_for(
     """The model's part in a sweep, given the keyframe that each label comes from."""
     if not settings.use_model:
         return None
-    return Anchors({k: Origin(at.frame, at.labels == k) for k, at in origins}, settings)
+    marked = {label: Origin(at.frame, at.labels == label) for label, at in origins}
+    if cast.whole_scene:
+        marked = {label: origin for label, origin in marked.items() if not _is_region(origin.mask)}
+    return Anchors(marked, settings)
+
+
+def _is_region(mask: Mask) -> bool:
+    columns = np.flatnonzero(mask.any(axis=0))
+    return bool(columns[-1] - columns[0] >= REGION_WIDTH * mask.shape[1])

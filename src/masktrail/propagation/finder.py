@@ -22,9 +22,6 @@ SURE_PRESENCE, LEAST_QUALITY = 3.0, 0.5
 TRIES = 2
 """A label that is missing from its crop, or ill framed by it, is tried once in a better one."""
 
-SAME_OBJECT = 0.6
-"""A find with this share inside a surer one is that object again, under the wrong label."""
-
 
 class _Find(NamedTuple):
     belief: Belief
@@ -50,14 +47,19 @@ class Finder:
                 memory = self._model.remember(encoding, shrunk > shrunk.max() // 2)
                 self.memories[label] = sam2.ObjectMemory(memory)
 
-    def find(self, frame: Pyramid, expected: Mapping[int, Bounds]) -> dict[int, Belief]:
-        """Beliefs about those of the `expected` labels that are in view."""
+    def find(
+        self, frame: Pyramid, expected: Mapping[int, Bounds], denied: Mapping[int, Belief]
+    ) -> dict[int, Belief]:
+        """Beliefs about those of the `expected` labels that are in view.
+
+        A find is dropped if it is a surer label's object, or what the user `denied` to be its own.
+        """
         finds = self._look(frame, expected, TRIES)
         beliefs: dict[int, Belief] = {}
         for label in sorted(finds, key=lambda label: -finds[label].prediction.presence):
             belief, encoding, prediction = finds[label]
-            own = belief.log_odds > 0
-            if any((b.on(belief.window)[own] > 0).mean() > SAME_OBJECT for b in beliefs.values()):
+            taken = [*beliefs.values(), *([denied[label]] if label in denied else [])]
+            if any(map(belief.lies_in, taken)):
                 continue
             beliefs[label] = belief
             memory = self._model.remember_prediction(encoding, prediction)

@@ -1,6 +1,6 @@
 """All the labels' tracks, moved on together one frame at a time."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -14,7 +14,8 @@ from masktrail.propagation.belief import (
     CERTAIN,
     Belief,
     Estimate,
-    exclusive_share,
+    against_rivals,
+    sigmoid,
     soft_overlap,
 )
 from masktrail.propagation.blending import without
@@ -63,15 +64,14 @@ class Follower:
     def correct(self, frame: Pyramid, beliefs: Mapping[int, Belief]) -> None:
         """Take better `beliefs` than the tracks' own about the frame that they are on."""
         for label, belief in beliefs.items():
-            for rival in self._rivals(label, beliefs):
-                odds = belief.log_odds - np.maximum(rival.on(belief.window), 0)
-                belief = belief._replace(log_odds=odds)
-            view = view_of_belief(frame, belief, self.cells)
+            alone = against_rivals(belief, self._rivals(label, beliefs), whole_scene=False)
+            view = view_of_belief(frame, alone, self.cells)
             self.tracks[label] = self.tracks[label].corrected(view)
 
-    def turned_round(self, labels: Iterable[int]) -> "Follower":
+    def turned_round(self, labels: Collection[int]) -> "Follower":
         """A follower of `labels` that is ready to go back the way that this one came."""
-        return replace(self, tracks={label: self.tracks[label].reversed() for label in labels})
+        tracks = {k: track.reversed() for k, track in self.tracks.items() if abs(k) in labels}
+        return replace(self, tracks=tracks)
 
     def advance(self, step: Step) -> Estimate:
         evidence = self.observe(step)
@@ -106,8 +106,9 @@ class Follower:
             seen, belief = evidence[label], beliefs[label]
             if label > 0 and -label in beliefs:
                 belief = without(belief, beliefs[-label])
-            share = exclusive_share(belief, self._rivals(label, beliefs), self.cast.whole_scene)
-            view = View(seen.window, seen.lab, share)
+            among_all = self.cast.whole_scene and label > 0
+            alone = against_rivals(belief, self._rivals(label, beliefs), among_all)
+            view = View(seen.window, seen.lab, sigmoid(alone.log_odds))
             certainty = _certainty(view, track)
             doubt = gathered_doubt(track, certainty)
             self.tracks[label] = track.seen(view, seen.bins, seen.plate, doubt)

@@ -1,6 +1,5 @@
 """From beliefs on coarse windows to exclusive labels at the frame's full size, by graph cut."""
 
-import math
 from collections.abc import Mapping
 
 import cv2
@@ -9,7 +8,7 @@ import numpy as np
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.graphcut import LabelCosts, label_pixels
 from masktrail.motion.window import Bounds, Window, resample
-from masktrail.propagation.belief import CERTAIN, Belief, Estimate
+from masktrail.propagation.belief import Belief, Estimate, against_rivals
 from masktrail.propagation.departure import Labelled
 from masktrail.propagation.doubt import confidence
 from masktrail.propagation.keyframes import Cast
@@ -19,8 +18,11 @@ from masktrail.settings import Settings
 RULED_OUT = -2.5
 """Log-odds below which an object is no candidate for a pixel."""
 
-STIFFENING = 0.25
-"""Costs grow with the cube of the log-odds by this much, so only a band is left to the cut."""
+STIFFENING = 0.3
+"""Costs also grow with the cube of the log-odds, by this share of the boundary's weight.
+
+At any frame size, only pixels with log-odds within about 2 of even are then left to the cut.
+"""
 
 
 def frame_result(
@@ -36,8 +38,9 @@ def keyframe_result(
     """The user's labels as given. Ids that they do not speak for may take any other pixel."""
     given = at.keyframe
     others = {k: b for k, b in estimate.beliefs.items() if not (k in given.ids or given.denies(k))}
-    objects = cast._replace(whole_scene=False)
-    followed = label_frame(at.frame.pixels, others, objects, settings.smoothness)
+    # Where the keyframe gives labels of its own, the others must earn their pixels.
+    among = cast._replace(whole_scene=False) if given.ids else cast
+    followed = label_frame(at.frame.pixels, others, among, settings.smoothness)
     free = (given.labels == 0) | (given.labels == unlabelled_value(given.labels))
     labels = at.labels.astype(followed.dtype)
     np.copyto(labels, followed, where=free & (followed > 0))
@@ -55,19 +58,21 @@ def label_frame(
     """Each pixel's id. Pixels that no label is a candidate for are 0."""
     labels = np.zeros(frame.shape[:2], cast.dtype)
     limits = Bounds(0, 0, frame.shape[1], frame.shape[0])
-    least = -math.inf if cast.whole_scene else RULED_OUT
-    patches = {
-        label: patch for label, b in beliefs.items() if (patch := _patch(b, least, limits)).width
-    }
+    if cast.whole_scene:
+        beliefs = {
+            label: against_rivals(own, (b for b in beliefs.values() if b is not own), True)
+            for label, own in beliefs.items()
+        }
+    patches = {label: patch for label, b in beliefs.items() if (patch := _patch(b, limits))}
     for group in _touching(patches):
         region = _enclosing([patches[label] for label in group])
         left, top, right, bottom = map(int, region.bounds)
-        costs = [_costs(k, beliefs[k], patches[k], region, cast.whole_scene) for k in group]
+        # A cell's boundary is `step` pixels long and its area `step` squared.
+        weight = smoothness * min(beliefs[label].window.step for label in group)
+        costs = [_costs(k, beliefs[k], patches[k], region, weight) for k in group]
         if not cast.whole_scene:
             nothing = np.broadcast_to(np.float32(0), (region.height, region.width))
             costs.insert(0, LabelCosts(0, 0, 0, nothing))
-        # A cell's boundary is `step` pixels long and its area `step` squared.
-        weight = smoothness * min(beliefs[label].window.step for label in group)
         solved = label_pixels(frame[top:bottom, left:right], costs, weight)
         labels[top:bottom, left:right] = np.maximum(solved, 0, out=solved)
     return fill_gaps(labels) if cast.whole_scene else labels
@@ -84,13 +89,13 @@ def fill_gaps(labels: Labels) -> Labels:
     return np.asarray(labels[~gaps].take(nearest - 1))
 
 
-def _patch(belief: Belief, least: float, limits: Bounds) -> Window:
-    """The frame's pixels for which the label is a candidate; of no width if there are none."""
-    if math.isfinite(least) and belief.log_odds.max() <= 0:
-        return Window(0, 0, 1, 0, 0)
+def _patch(belief: Belief, limits: Bounds) -> Window | None:
+    """The frame's pixels for which the label is a candidate, if there are any."""
+    if belief.log_odds.max() <= 0:
+        return None
     step = belief.window.step
-    bounds = belief.window.bounds_of(belief.log_odds > least).grown(step, step).clipped(limits)
-    return Window.covering(bounds, 1) if bounds.size.all() else Window(0, 0, 1, 0, 0)
+    bounds = belief.window.bounds_of(belief.log_odds > RULED_OUT).grown(step, step).clipped(limits)
+    return Window.covering(bounds, 1) if bounds.size.all() else None
 
 
 def _enclosing(windows: list[Window]) -> Window:
@@ -110,7 +115,7 @@ def _touching(patches: Mapping[int, Window]) -> list[list[int]]:
     return [sorted(members) for _, members in groups]
 
 
-def _costs(label: int, belief: Belief, patch: Window, region: Window, plain: bool) -> LabelCosts:
-    log_odds = resample(belief.log_odds.clip(-CERTAIN, CERTAIN), belief.window, patch)
-    costs = -log_odds if plain else log_odds * (-1 - STIFFENING * log_odds * log_odds)
+def _costs(label: int, belief: Belief, patch: Window, region: Window, weight: float) -> LabelCosts:
+    log_odds = resample(belief.log_odds, belief.window, patch)
+    costs = log_odds * (-1 - np.float32(STIFFENING * weight) * log_odds * log_odds)
     return LabelCosts(label, int(patch.top - region.top), int(patch.left - region.left), costs)

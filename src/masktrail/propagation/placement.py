@@ -50,7 +50,9 @@ def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
         reach = np.maximum(track.centre, step.frame.bounds.size - track.centre)
         anywhere = Search(track.centre, reach, RELUCTANCE, avoid=rivals)
         found = locate(track.recalled, step.frame, odds, anywhere)
-        if track.visibility < LOST or found.cost < min(CONVINCING_COST, recalled.cost - CONVINCING_GAIN):
+        if track.visibility < LOST or found.cost < min(
+            CONVINCING_COST, recalled.cost - CONVINCING_GAIN
+        ):
             last, recalled = found._replace(motion=step.camera), found
             shape = track.recalled.bounds
     growth = float(np.sqrt(track.usual_area / max(track.key.area, 1.0)))

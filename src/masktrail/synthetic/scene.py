@@ -22,6 +22,8 @@ class Scene:
     actors: tuple[Actor, ...]
     camera: Path = Path()
     backdrop_label: int = 0
+    pace: float = 1.0
+    """Time from one frame to the next. Below 1 is slow motion."""
     shutter: float = 0.0
     """Share of a frame's time that is exposed, which sets the motion blur."""
     log_exposure: Wave = Wave()
@@ -37,17 +39,18 @@ class Scene:
 
     def render(self, index: int) -> tuple[Image, Labels]:
         """The RGB picture and the true labels of one frame."""
+        time = index * self.pace
         size = (self.width, self.height)
-        view = self._view(index, parallax=1.0)[:2]
+        view = self._view(time, parallax=1.0)[:2]
         picture = np.asarray(
             cv2.warpAffine(self.backdrop, view, size, borderMode=cv2.BORDER_REFLECT), np.uint8
         )
         labels = np.full(size[::-1], self.backdrop_label, np.uint8)
         for actor in self.actors:
-            opening = self._view(index - self.shutter, actor.parallax)
+            opening = self._view(time - self.shutter * self.pace, actor.parallax)
             joint = actor.body.joint
-            opening[:2, 2] += (joint.at(index - self.shutter) - joint.at(index))[:2, 2]
-            draw_actor(picture, labels, actor, (self._view(index, actor.parallax), opening), index)
+            opening[:2, 2] += (joint.at(time - self.shutter * self.pace) - joint.at(time))[:2, 2]
+            draw_actor(picture, labels, actor, (self._view(time, actor.parallax), opening), time)
         if self.shade is not None:
             light = cv2.warpAffine(self.shade, view, size, borderMode=cv2.BORDER_REFLECT)
             cv2.multiply(picture, light, picture, scale=1 / 128)
@@ -62,5 +65,5 @@ class Scene:
         soft = cv2.GaussianBlur(picture, (0, 0), self.softness)
         grain = np.random.default_rng(index).integers(256, size=picture.shape, dtype=np.uint8)
         spread = self.noise * np.sqrt(12) / 256
-        exposure = float(np.exp(self.log_exposure.at(index)))
+        exposure = float(np.exp(self.log_exposure.at(index * self.pace)))
         return np.asarray(cv2.addWeighted(soft, exposure, grain, spread, -127.5 * spread), np.uint8)

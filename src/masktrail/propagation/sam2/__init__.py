@@ -26,10 +26,16 @@ def load_model(name_or_folder: str, device: str = "auto") -> "Model":
                 f"SAM 2.1 needs {package}, which is not installed. In masktrail's checkout, run "
                 '`make accurate` or `pip install ".[accurate]"`.'
             )
-    from masktrail.propagation.sam2.devices import bound_kernel_caches, choose_device, fastest_dtype
+    from masktrail.propagation.sam2.devices import (
+        bound_kernel_caches,
+        choose_device,
+        fastest_dtype,
+        spare_a_core,
+    )
     from masktrail.propagation.sam2.model import Model
     from masktrail.propagation.sam2.weights import load_network
 
     bound_kernel_caches()
+    spare_a_core()
     chosen = choose_device(device)
     return Model(load_network(name_or_folder), chosen, fastest_dtype(chosen))

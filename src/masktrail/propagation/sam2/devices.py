@@ -42,6 +42,14 @@ def bound_kernel_caches() -> None:
         os.environ.setdefault(variable, str(CACHED_KERNELS))
 
 
+def spare_a_core() -> None:
+    """Keep PyTorch off one core, for the tracker that runs beside it.
+
+    Its threads wait for one another, so a single displaced one stalls every layer.
+    """
+    torch.set_num_threads(max(min(torch.get_num_threads(), (os.cpu_count() or 1) - 1), 1))
+
+
 def _present_devices() -> list[str]:
     """Fastest first."""
     cuda = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
