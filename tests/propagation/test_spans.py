@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import masktrail
-from masktrail import Keyframe
 from masktrail.synthetic import demo_scene, random_scene
 from masktrail.synthetic.actors import Actor, Part
 from masktrail.synthetic.bodies import oval
@@ -174,8 +173,8 @@ def test_an_object_is_empty_before_it_enters():
 @pytest.mark.parametrize("by_zeros", [False, True])
 def test_absent_erases_a_false_object_on_both_sides(demo_clip, by_zeros):
     frames, truths = (each[:20] for each in demo_clip)
-    denial = Keyframe(truths[12] * 0, frozenset() if by_zeros else frozenset({1}))
-    results = run(frames, {0: truths[0], 12: denial})
+    zeros = {12: truths[12] * 0} if by_zeros else {}
+    results = run(frames, {0: truths[0]} | zeros, absent={12: [1]})
     assert max(np.count_nonzero(result.labels == 1) for result in results[8:]) < 50
     assert overlaps(results, truths, 1)[:5].min() > 0.9
     assert (results[12].labels == 2).any() != by_zeros

@@ -15,6 +15,8 @@ SIDE_PER_OUTLINE = 240
 
 def overlay(frame: Image, labels: Labels) -> Image:
     """A copy of `frame` with each object tinted, and outlined just inside its edge."""
+    if labels.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"The labels are {labels.dtype}. Give uint8 or uint16.")
     if labels.shape != frame.shape[:2]:
         raise InputError(
             f"Labels of shape {labels.shape} do not fit a frame of shape {frame.shape}. "

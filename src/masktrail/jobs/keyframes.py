@@ -3,7 +3,7 @@
 import logging
 import operator
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +16,7 @@ from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
 from masktrail.media import FrameSource, Legend, PathName, fit_mask, list_pictures
 from masktrail.media.paints import Colour
-from masktrail.propagation.keyframes import Keyframe, as_keyframe
+from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
 from masktrail.propagation.prompts import Box, Point, prompt_keyframe
 from masktrail.settings import Settings
 
@@ -43,10 +43,19 @@ class GatheredKeyframes:
 
 
 def gather_keyframes(
-    source: FrameSource, masks: Masks, prompts: Prompts, absent: Absences, settings: Settings
+    source: FrameSource,
+    masks: Masks,
+    prompts: Prompts,
+    absent: Absences,
+    settings: Settings,
+    originals: Callable[[Path], Path] = lambda path: path,
 ) -> GatheredKeyframes:
-    """Read and check everything. On one frame, boxes and points are drawn over the mask."""
+    """Read and check everything. On one frame, boxes and points are drawn over the mask.
+
+    `originals` gives the file to read for each that is named.
+    """
     given = _by_frame(masks, source)
+    given |= {number: originals(mask) for number, mask in given.items() if isinstance(mask, Path)}
     numbers = sorted(map(_frame_number, {*given, *prompts, *absent}))
     if not numbers:
         raise InputError("There is nothing to follow. Give a mask, a box or a point.")
@@ -56,15 +65,25 @@ def gather_keyframes(
 
     files = [mask for mask in given.values() if isinstance(mask, Path)]
     legend = Legend(files, PALETTE)
-    keyframes = {n: _fitted(mask, n, legend, source.size_wh) for n, mask in given.items()}
+    keyframes: dict[int, Keyframe] = {}
+    known: set[int] = set()
+    for number, mask in given.items():
+        keyframes[number] = _fitted(mask, number, legend, source.size_wh, known)
+        known |= keyframes[number].ids
+    whole_scene = bool(known) and Cast.of(keyframes).whole_scene
+    blank = Keyframe(np.full(source.size_wh[::-1], np.iinfo(np.uint8).max, np.uint8))
     for number in sorted(prompts):
         drawn = prompt_keyframe(source.frame(number), prompts[number], settings)
-        keyframes[number] = _drawn_over(keyframes[number], drawn) if number in given else drawn
+        # The 0 around a box is not the user's, so it must not end a whole scene.
+        if number in given or whole_scene:
+            drawn = _drawn_over(keyframes.get(number, blank), drawn)
+        keyframes[number] = drawn
 
     known = {label for keyframe in keyframes.values() for label in keyframe.ids}
-    blank = Keyframe(np.full(source.size_wh[::-1], np.iinfo(np.uint8).max, np.uint8))
-    for number, ids in absent.items():
-        keyframes[number] = _without(keyframes.get(number, blank), number, ids, known)
+    for number in numbers:
+        keyframes[number] = _without(
+            keyframes.get(number, blank), number, absent.get(number, ()), known
+        )
     return GatheredKeyframes({n: keyframes[n] for n in numbers}, files, legend.colours)
 
 
@@ -80,8 +99,10 @@ def _by_frame(masks: Masks, source: FrameSource) -> dict[int, Path | NDArray[Any
     entries: Iterable[Any]
     if isinstance(masks, str | os.PathLike):
         entries = [masks]
-    else:
+    elif isinstance(masks, Iterable):
         entries = masks.items() if isinstance(masks, Mapping) else masks
+    else:
+        entries = [masks]
     given: dict[int, Path | NDArray[Any] | Keyframe] = {}
     for entry in entries:
         if isinstance(entry, str | os.PathLike):
@@ -101,7 +122,10 @@ def _by_frame(masks: Masks, source: FrameSource) -> dict[int, Path | NDArray[Any
 
 def _placed_by_name(path: Path, source: FrameSource) -> list[tuple[int, Any]]:
     if not path.is_dir():
-        return [(source.frame_named(path.stem) or 0, path)]
+        number = source.frame_named(path.stem)
+        if number is None and path.stem.isdecimal() and int(path.stem):
+            logger.warning("No frame is named %s, so %s goes on frame 0.", path.stem, path)
+        return [(number or 0, path)]
     placed = []
     for name, file in list_pictures(path).items():
         number = source.frame_named(name)
@@ -115,10 +139,14 @@ def _placed_by_name(path: Path, source: FrameSource) -> list[tuple[int, Any]]:
 
 
 def _fitted(
-    mask: Path | NDArray[Any] | Keyframe, number: int, legend: Legend, size_wh: tuple[int, int]
+    mask: Path | NDArray[Any] | Keyframe,
+    number: int,
+    legend: Legend,
+    size_wh: tuple[int, int],
+    known: set[int],
 ) -> Keyframe:
     name = str(mask) if isinstance(mask, Path) else f"The mask of frame {number}"
-    keyframe = Keyframe(legend.read(mask)) if isinstance(mask, Path) else as_keyframe(mask)
+    keyframe = Keyframe(legend.read(mask)) if isinstance(mask, Path) else as_keyframe(mask, known)
     labels = fit_mask(keyframe.labels, size_wh, name)
     if labels is not keyframe.labels:
         logger.warning(
@@ -138,7 +166,9 @@ def _drawn_over(below: Keyframe, above: Keyframe) -> Keyframe:
 
 
 def _without(keyframe: Keyframe, number: int, ids: Collection[int], known: set[int]) -> Keyframe:
-    for label in ids:
+    if not isinstance(ids, Collection):
+        raise InputError(f"The ids absent on frame {number} are {ids!r}. Give a list of ids.")
+    for label in (*keyframe.absent, *ids):
         if label not in known:
             raise InputError(
                 f"Id {label} is absent on frame {number}, but no keyframe holds it. "

@@ -12,6 +12,7 @@ from masktrail.propagation.merger import merged_throughout
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
+from masktrail.propagation.strokes import resolve_strokes
 from masktrail.settings import Settings, preset_settings
 
 
@@ -39,8 +40,9 @@ def propagate(
     settings = preset_settings(preset)
     with closing(open_source(video)) as source:
         gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        spans = plan_spans(gathered.keyframes, settings)
-        return _results(source, spans, settings, Ledger(gathered.keyframes, settings))
+        keyframes = resolve_strokes(source, gathered.keyframes, settings)
+        spans = plan_spans(keyframes, settings)
+        return _results(source, spans, settings, Ledger(keyframes, settings))
 
 
 def _results(

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import Span, plan_spans
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.spans import propagate_span
+from masktrail.propagation.strokes import resolve_strokes
 from masktrail.runs.claim import claim_folder
+from masktrail.runs.files import RunFiles
 from masktrail.runs.record import KeyframeRecord, LabelName, RunRecord, SourceRecord, SpanRecord
 from masktrail.runs.writer import RunWriter
 from masktrail.settings import Settings, preset_settings
@@ -74,14 +77,16 @@ def propagate_to_folder(
     """
     folder, settings = Path(folder), preset_settings(preset)
     with closing(open_source(video)) as source, claim_folder(folder, source.path) as previous:
-        gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        spans = plan_spans(gathered.keyframes, settings)
+        originals = partial(RunFiles(folder, ()).original, previous=previous)
+        gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings, originals)
+        keyframes = resolve_strokes(source, gathered.keyframes, settings)
+        spans = plan_spans(keyframes, settings)
         record = _describe(folder, source, settings, gathered, labels or {})
         writer = RunWriter(folder, source, record, previous, gathered.files)
         writer.reuse([_span_record(span) for span in spans], settings)
         pending = [span for span in spans if _span_record(span) not in record.spans]
         reused_frames = len(record.frames)
-        ledger = Ledger(gathered.keyframes, settings, record.new_objects, record.merges)
+        ledger = Ledger(keyframes, settings, record.new_objects, record.merges)
         with closing(_compute(source, pending, settings, writer.checkpoints, ledger)) as steps:
             # A missing model shows itself at the first step, while the old run is still whole.
             first = list(itertools.islice(steps, 1))

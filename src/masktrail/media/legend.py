@@ -121,6 +121,6 @@ def _the_one_object(ids: set[int], path: Path) -> int:
     if len(ids) > 1:
         raise InputError(
             f"{path} shows one object, but not which of the other masks' ids it is "
-            f"({', '.join(map(str, sorted(ids)))}). Save it as an indexed PNG with that id."
+            f"({', '.join(map(str, sorted(ids)))}). Give the object that id, in an indexed PNG."
         )
     return min(ids, default=1)

@@ -6,6 +6,9 @@ from masktrail.motion.window import Bounds, Window
 from masktrail.propagation.belief import CERTAIN, Belief, Estimate, sigmoid, soft_overlap
 
 LEAST_DOUBT = 1e-3
+MOST_DISSENT = 3.0
+"""A sweep drops a part more often than it makes one up, so its "no" counts for less."""
+
 MOST_CELLS = 80_000
 """Two windows that lie far apart are joined on coarser cells."""
 
@@ -16,15 +19,20 @@ def blend(first: Belief, second: Belief) -> Belief:
     Doubt is zero at a keyframe and only grows, so the weight passes over without a jump.
     """
     weight = (second.doubt + LEAST_DOUBT) / (first.doubt + second.doubt + 2 * LEAST_DOUBT)
-    return mix(first, second, weight)
+    return mix(first, second, weight, MOST_DISSENT)
 
 
-def mix(first: Belief, second: Belief, weight: float) -> Belief:
-    """The mean with `weight` on the first. Where the two disagree, it is less certain."""
+def mix(first: Belief, second: Belief, weight: float, dissent: float = CERTAIN) -> Belief:
+    """The mean with `weight` on the first. Where the two disagree, it is less certain.
+
+    Against a side that sees the label, the other counts for at most `dissent`.
+    """
     bounds = Bounds.around([first.window.bounds, second.window.bounds])
     finest = min(first.window.step, second.window.step)
     window = Window.covering(bounds, max(finest, float(bounds.size.prod() / MOST_CELLS) ** 0.5))
     one, other = first.on(window), second.on(window)
+    floor = np.where(np.maximum(one, other) > 0, np.float32(-dissent), np.float32(-CERTAIN))
+    one, other = np.maximum(one, floor), np.maximum(other, floor)
     disagreement = 1 - soft_overlap(sigmoid(one), sigmoid(other))
     certainty = weight * first.certainty + (1 - weight) * second.certainty
     return Belief(

@@ -1,40 +1,45 @@
-"""From beliefs to confidence, and from confidence to the frames worth correcting."""
+"""From confidence to the frames worth correcting."""
 
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from masktrail.propagation.belief import Belief
-
-DRIFT_RATE, MOST_DRIFT = 0.15, 0.3
-"""Gathered doubt takes up to `MOST_DRIFT` of the confidence, at this rate at first."""
-
 REPAIR_FRAMES = 14.0
 """Frames over which the good that a correction does falls to about a third."""
 
+ERROR_POWER = 2
+"""Slight doubt is mostly about the outline's last pixel, which no correction carries far."""
 
-def confidence(belief: Belief) -> float:
-    drift = MOST_DRIFT * (1 - np.exp(-belief.doubt * DRIFT_RATE / MOST_DRIFT))
-    return round(float(belief.certainty * (1 - drift)), 3)
+OWN_WORTH = 2.0
+"""The corrected frame itself becomes exact, where its neighbours only improve."""
+
+ROUNDS = 4
 
 
 def frames_to_correct(
     confidences: Sequence[float], keyframes: Collection[int], count: int = 3
 ) -> list[int]:
-    """The frames whose correction should repair most, best first.
+    """The frames whose correction together should repair most, the least confident first.
 
-    A correction also repairs its neighbours, so each choice lowers the worth of those near it.
+    A correction also repairs its neighbours. Each frame in turn moves to where it repairs most
+    of what the others and the keyframes leave.
     """
-    errors = 1 - np.asarray(confidences, float)
+    errors = (1 - np.asarray(confidences, float)) ** ERROR_POWER
     frames = np.arange(len(errors))
+    allowed = (errors > 0) & ~np.isin(frames, list(keyframes))
     reach = int(5 * REPAIR_FRAMES)
     repair = np.exp(-np.abs(np.arange(-reach, reach + 1)) / REPAIR_FRAMES)
-    open_ = (errors > 0) & ~np.isin(frames, list(keyframes))
+
+    def best_beside(others: list[int]) -> int:
+        left = errors.copy()
+        for frame in (*keyframes, *others):
+            near = frames[max(frame - reach, 0) : frame + reach + 1]
+            left[near] *= 1 - repair[near - frame + reach]
+        worth = np.convolve(left, repair)[reach:-reach] + OWN_WORTH * left
+        return int(np.argmax(np.where(allowed & ~np.isin(frames, others), worth, -1)))
+
     chosen: list[int] = []
-    while len(chosen) < count and open_.any():
-        worth = np.convolve(errors, repair)[reach:-reach]
-        best = int(np.argmax(np.where(open_, worth, -1)))
-        chosen.append(best)
-        open_[best] = False
-        errors = errors * (1 - np.exp(-np.abs(frames - best) / REPAIR_FRAMES))
-    return chosen
+    for turn in range(ROUNDS * min(count, int(allowed.sum()))):
+        chosen = chosen[1:] if turn >= min(count, allowed.sum()) else chosen
+        chosen.append(best_beside(chosen))
+    return sorted(chosen, key=lambda frame: -errors[frame])

@@ -1,6 +1,6 @@
 """The user's labels on one frame, and what all of them together say about the ids."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +25,7 @@ class Keyframe:
     absent: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "absent", frozenset(self.absent))
         if self.labels.ndim != 2 or self.labels.dtype not in (np.uint8, np.uint16):
             raise InputError(
                 f"The labels are {self.labels.dtype} of shape {self.labels.shape}. "
@@ -43,7 +44,7 @@ class Keyframe:
 
     def denies(self, label: int) -> bool:
         """Whether the keyframe says that the label is not on its frame."""
-        return label in self.absent or (self.values == {0} and not self.absent)
+        return label in self.absent or self.values == {0}
 
     def check_fits(self, frame_shape: tuple[int, ...]) -> None:
         if self.labels.shape != frame_shape[:2]:
@@ -54,8 +55,11 @@ class Keyframe:
             )
 
 
-def as_keyframe(value: Keyframe | ArrayLike) -> Keyframe:
-    """A keyframe from booleans or ids of any integer type. Only 0 and 255 is one object."""
+def as_keyframe(value: Keyframe | ArrayLike, known_ids: Collection[int] = ()) -> Keyframe:
+    """A keyframe from booleans or ids of any integer type.
+
+    Only 0 and 255 is one object, unless `known_ids` from other keyframes leave open which.
+    """
     if isinstance(value, Keyframe):
         return value
     array = np.asarray(value)
@@ -70,7 +74,14 @@ def as_keyframe(value: Keyframe | ArrayLike) -> Keyframe:
             raise InputError(f"The mask has ids from {least} to {most}. Use 0 to {LARGEST_ID}.")
         array = array.astype(label_dtype(most))
     keyframe = Keyframe(array.copy())
-    return Keyframe((array > 0).astype(np.uint8)) if keyframe.values == {0, 255} else keyframe
+    if keyframe.values != {0, 255}:
+        return keyframe
+    if set(known_ids) - {1}:
+        raise InputError(
+            "A mask of only 0 and 255 does not say which id it shows. Put the id in place of 255, "
+            "or wrap it in Keyframe if 255 means unlabelled."
+        )
+    return Keyframe((array > 0).astype(np.uint8))
 
 
 class Cast(NamedTuple):

@@ -10,7 +10,6 @@ from masktrail.graphcut import LabelCosts, label_pixels
 from masktrail.motion.window import Bounds, Window, resample
 from masktrail.propagation.belief import Belief, Estimate, against_rivals
 from masktrail.propagation.departure import Labelled
-from masktrail.propagation.doubt import confidence
 from masktrail.propagation.keyframes import Cast
 from masktrail.propagation.result import FrameResult
 from masktrail.settings import Settings
@@ -48,7 +47,9 @@ def keyframe_result(
 
 
 def _result(index: int, labels: Labels, estimate: Estimate, cast: Cast) -> FrameResult:
-    each = dict.fromkeys(cast.rank, 1.0) | {k: confidence(b) for k, b in estimate.beliefs.items()}
+    each = dict.fromkeys(cast.rank, 1.0) | {
+        k: round(float(b.certainty), 3) for k, b in estimate.beliefs.items()
+    }
     return FrameResult(index, labels, min(each.values()), each, estimate.cut)
 
 

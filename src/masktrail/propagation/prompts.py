@@ -43,8 +43,8 @@ class Point(NamedTuple):
 def prompt_keyframe(frame: Image, prompts: Sequence[Box | Point], settings: Settings) -> Keyframe:
     """Boxes alone are cut by colour unless the settings use the model. Points always need it."""
     picture = Pyramid(frame)
-    if not prompts:
-        raise InputError("Nothing marks an object. Give a box or a point.")
+    if not prompts or not all(isinstance(prompt, Box | Point) for prompt in prompts):
+        raise InputError("Nothing marks an object. Give each frame a list of boxes and points.")
     for prompt in prompts:
         _check(prompt, picture.bounds)
     ids = sorted({prompt.label for prompt in prompts})
@@ -86,6 +86,8 @@ def _cut_out(frame: Image, box: Box) -> Mask:
     left, top, right, bottom = map(int, Window.covering(Bounds(*box[:4]).clipped(whole), 1).bounds)
     marks = np.zeros(frame.shape[:2], np.uint8)
     marks[top:bottom, left:right] = unlabelled_value(marks)
+    if marks.all():
+        raise InputError("The box is the whole frame, so it shows no background. Draw it closer.")
     return np.asarray(complete_labels(frame, marks, guess=(marks > 0).view(np.uint8)) > 0)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from zipfile import is_zipfile
 
 from masktrail.arrays import Image
 from masktrail.media.source import Frames, FrameSource
@@ -95,7 +96,7 @@ class Sweeper:
         if departure.feeder is None:
             return {}
         missing, link = [], departure
-        while link.feeder and not self._checkpoint(link.feeder, link.index).exists():
+        while link.feeder and not is_zipfile(self._checkpoint(link.feeder, link.index)):
             missing.append((link.feeder, link.index))
             link = link.feeder
         for feeder, arrival in reversed(missing):

@@ -44,6 +44,15 @@ class RunFiles:
         path = self.mask_path(frame.name)
         return path.is_file() and checksum(path) == frame.checksum
 
+    def original(self, path: Path, previous: RunRecord | None) -> Path:
+        """The stored keyframe for a mask that was edited in place and then became a result."""
+        stored = self.keyframes / path.name
+        if previous and path.resolve().parent == self.masks.resolve() and stored.is_file():
+            written = (frame for frame in previous.frames if frame.name == path.stem)
+            if any(map(self.is_intact, written)):
+                return stored
+        return path
+
     def rescue_edited_masks(self, previous: RunRecord, source: FrameSource) -> None:
         """Set aside every PNG in `masks/` that the previous run does not account for."""
         written = {frame.name: frame for frame in previous.frames}

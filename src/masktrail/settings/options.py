@@ -51,7 +51,10 @@ def _as_kind(name: str, value: object, hint: type) -> object:
     accepted, wanted = _KINDS.get(kind, (kind, f"a table of options ({kind.__name__})"))
     if not isinstance(value, accepted) or isinstance(value, bool) != (kind is bool):
         raise OptionError(name, f"is {value!r}. Give {wanted}.")
-    return kind(value) if kind in _KINDS else value
+    try:
+        return kind(value) if kind in _KINDS else value
+    except OverflowError:
+        raise OptionError(name, "is too large. Give a smaller number.") from None
 
 
 def _check_range(name: str, value: object, least: float, most: float) -> None:

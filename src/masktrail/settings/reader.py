@@ -20,7 +20,9 @@ def read_options(path: str | PathLike[str], base: Kind) -> Kind:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Give a TOML file.") from None
     except ValueError as error:
-        raise InputError(f"{path} is not TOML: {error}. Correct it.") from None
+        raise InputError(
+            f"{path} is not TOML: {error}. Save it as UTF-8, with paths in single quotes."
+        ) from None
     try:
         return _with_values(base, values)
     except InputError as error:
