@@ -13,7 +13,7 @@ MIXTURE_SAMPLES = 1000
 LEAST_DENSITY = 2e-7
 """The density of a colour drawn evenly from all that occur: a mixture never falls below it."""
 
-INSIDE_RATE = 0.06
+INSIDE_RATE = 0.12
 OUTSIDE_RATE = 0.15
 """Shares of the running histograms that a frame replaces. Surroundings change faster."""
 

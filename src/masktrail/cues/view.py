@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Image, Mask
+from masktrail.cues.cohesion import strays
 from masktrail.motion.window import Bounds, Motion, Window, resample
 
 Layers = NDArray[np.uint8]
@@ -38,6 +39,11 @@ class View:
     def area(self) -> float:
         """In frame pixels."""
         return float(np.count_nonzero(self.share > 0.5) * self.window.step**2)
+
+    @cached_property
+    def is_scattered(self) -> bool:
+        """Whether the label has small pieces apart from its main ones."""
+        return bool(strays(self.mask.astype(np.float32)).any())
 
     def seen_in(self, window: Window, motion: Motion) -> Layers:
         return resample(self.layers, self.window, window, motion)

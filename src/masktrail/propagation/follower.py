@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from masktrail.arrays import Mask
+from masktrail.cues.cohesion import STRAY_COST, strays
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.belief import (
@@ -117,8 +118,10 @@ class Follower:
         return judged
 
     def _believe(self, label: int, seen: Evidence) -> Belief:
-        log_odds = self.fusion(seen.planes)
-        if not self.tracks[label].accepts(seen.bins, log_odds > 0):
+        track, log_odds = self.tracks[label], self.fusion(seen.planes)
+        if not (self.cast.whole_scene or track.key.is_scattered):
+            log_odds = np.maximum(log_odds - STRAY_COST * strays(log_odds), -CERTAIN)
+        if not track.accepts(seen.bins, log_odds > 0):
             log_odds.fill(-CERTAIN)
         return Belief(seen.window, log_odds)
 

@@ -17,6 +17,9 @@ from masktrail.settings import Settings
 RULED_OUT = -2.5
 """Log-odds below which an object is no candidate for a pixel."""
 
+BACKGROUND_COST = 0.3
+"""Overlap with the truth is best when pixels a little below even odds go to the object."""
+
 STIFFENING = 0.3
 """Costs also grow with the cube of the log-odds, by this share of the boundary's weight.
 
@@ -72,7 +75,7 @@ def label_frame(
         weight = smoothness * min(beliefs[label].window.step for label in group)
         costs = [_costs(k, beliefs[k], patches[k], region, weight) for k in group]
         if not cast.whole_scene:
-            nothing = np.broadcast_to(np.float32(0), (region.height, region.width))
+            nothing = np.broadcast_to(np.float32(BACKGROUND_COST), (region.height, region.width))
             costs.insert(0, LabelCosts(0, 0, 0, nothing))
         solved = label_pixels(frame[top:bottom, left:right], costs, weight)
         labels[top:bottom, left:right] = np.maximum(solved, 0, out=solved)

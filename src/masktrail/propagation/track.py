@@ -26,7 +26,7 @@ LIKENESS_WHEN_LOST, LIKENESS_AFTER_CUT = 0.65, 0.82
 AREA_MEMORY = 0.96
 """Share of the usual area that is left after a frame on which the label is smaller."""
 
-RECALL_INTERVAL = 6
+RECALL_INTERVAL = 4
 """Frames between renewals of the recalled view."""
 
 
