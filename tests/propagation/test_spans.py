@@ -207,3 +207,14 @@ def test_an_id_declared_absent_from_a_whole_scene_stays_away(demo_clip, preset):
     assert np.count_nonzero(results[1].labels == 2) > 500
     assert max(np.count_nonzero(result.labels == 2) for result in results[4:]) < 30
     assert min(result.labels.min() for result in results) > 0
+
+
+def test_a_region_goes_on_beyond_what_cuts_it_off():
+    scene = demo_scene()
+    bed, fish = scene.actors[0], next(actor for actor in scene.actors if actor.label == 1)
+    wall = Actor(3, Part(oval(80, 300, 0.9), fish.body.texture, Path(Wave(-130, 9))))
+    actors = (replace(bed, label=2), wall)
+    scene = replace(scene, width=320, length=30, actors=actors, backdrop_label=1, camera=Path())
+    frames, truths = zip(*scene, strict=True)
+    labels = run(frames, {0: truths[0]}, masktrail.Settings(new_objects=False))[-1].labels
+    assert np.mean(labels == truths[-1]) > 0.9

@@ -1,6 +1,7 @@
 """When SAM 2.1 is called, and how its answer puts the tracks right."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,16 +9,16 @@ import numpy as np
 from masktrail.arrays import Mask
 from masktrail.cues.histogram import colour_bins
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds
+from masktrail.motion.window import Bounds, Window
 from masktrail.propagation.belief import CERTAIN, Belief, Estimate
 from masktrail.propagation.blending import mix
 from masktrail.propagation.finder import Finder
 from masktrail.propagation.follower import LOST_CERTAINTY, Follower
-from masktrail.propagation.track import FAINT, LIKENESS_AFTER_CUT, Track
+from masktrail.propagation.track import FAINT, LIKENESS_AFTER_CUT, WHOLE, Track
 from masktrail.settings import Settings
 
-TRACKER_TRUST = 0.3
-"""The weight of a certain tracker beside the model, which knows nothing of motion."""
+TRACKER_TRUST = 0.4
+"""The weight of the tracker beside an equally certain model, which knows nothing of motion."""
 
 UNCONFIRMED = 0.6
 """What is left of a track's certainty when the model does not see it."""
@@ -28,6 +29,10 @@ class Origin(NamedTuple):
 
     frame: Pyramid
     mask: Mask
+
+    @property
+    def bounds(self) -> Bounds:
+        return Window.covering(self.frame.bounds, 1).bounds_of(self.mask)
 
 
 class Anchors:
@@ -58,8 +63,7 @@ class Anchors:
         """Label the frame that `follower` has just reached, and restart its tracks from that."""
         tracks = {label: follower.tracks[label] for label in self.labels}
         expected = {label: _expected(track, frame) for label, track in tracks.items()}
-        denied = {-label: track.belief for label, track in follower.tracks.items() if label < 0}
-        found = self._finder.find(frame, expected, denied)
+        found = self._finder.find(frame, expected, partial(_is_mistaken, follower))
         beliefs = {k: _verdict(t, estimate.beliefs[k], found.get(k)) for k, t in tracks.items()}
         follower.correct(frame, beliefs)
         self._frames_since_call = 0
@@ -74,9 +78,20 @@ def _expected(track: Track, frame: Pyramid) -> Bounds:
     return Bounds.around([shape, track.last.bounds])
 
 
+def _is_mistaken(follower: Follower, label: int, found: Belief) -> bool:
+    """Whether the model has taken another track for the label, as it does with look-alikes."""
+    if found.lies_in(follower.tracks[label].belief):
+        return False
+    others = (
+        t for k, t in follower.tracks.items() if k == -label or (k > 0 and t.visibility > WHOLE)
+    )
+    return any(found.lies_in(track.belief) for track in others)
+
+
 def _verdict(track: Track, followed: Belief, found: Belief | None) -> Belief:
     if found is not None:
-        return mix(found, followed, 1 - TRACKER_TRUST * followed.certainty)
+        model, tracker = found.certainty**2, TRACKER_TRUST * followed.certainty**2
+        return mix(found, followed, model / (model + tracker))._replace(doubt=0.0)
     # The model misses a view unlike any that it remembers, which colour can still vouch for.
     likeness = track.colour.likeness(colour_bins(track.last.lab), track.last.mask)
     if track.visibility >= FAINT and likeness >= LIKENESS_AFTER_CUT:

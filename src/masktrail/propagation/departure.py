@@ -3,25 +3,18 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from masktrail.arrays import Image, Labels, Mask
+from masktrail.arrays import Image, Labels
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import Window
 from masktrail.propagation.anchors import Anchors, Origin
 from masktrail.propagation.belief import Belief
 from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.follower import Follower
+from masktrail.propagation.framing import is_region
 from masktrail.propagation.keyframes import Cast, Keyframe
 from masktrail.propagation.newcomers.numbering import is_new
 from masktrail.propagation.track import LOST
 from masktrail.settings import Settings
-
-REGION_WIDTH = 0.6
-"""In a whole scene, a label across this much of the frame is a region, such as sky or road.
-
-The model knows single objects, so regions are left to the tracker.
-"""
 
 
 class Labelled(NamedTuple):
@@ -65,10 +58,6 @@ def anchors_for(
         return None
     marked = {label: Origin(at.frame, at.labels == label) for label, at in origins}
     if cast.whole_scene:
-        marked = {label: origin for label, origin in marked.items() if not _is_region(origin.mask)}
+        # The model knows single objects, so regions are left to the tracker.
+        marked = {k: o for k, o in marked.items() if not is_region(o.bounds, o.frame.bounds)}
     return Anchors(marked, settings)
-
-
-def _is_region(mask: Mask) -> bool:
-    columns = np.flatnonzero(mask.any(axis=0))
-    return bool(columns[-1] - columns[0] >= REGION_WIDTH * mask.shape[1])

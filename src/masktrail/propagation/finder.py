@@ -1,6 +1,6 @@
 """Finding labels on a frame with SAM 2.1, from its memory of them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -48,18 +48,20 @@ class Finder:
                 self.memories[label] = sam2.ObjectMemory(memory)
 
     def find(
-        self, frame: Pyramid, expected: Mapping[int, Bounds], denied: Mapping[int, Belief]
+        self,
+        frame: Pyramid,
+        expected: Mapping[int, Bounds],
+        is_mistaken: Callable[[int, Belief], bool],
     ) -> dict[int, Belief]:
         """Beliefs about those of the `expected` labels that are in view.
 
-        A find is dropped if it is a surer label's object, or what the user `denied` to be its own.
+        A find is dropped if it is a surer label's object, or if it `is_mistaken`.
         """
         finds = self._look(frame, expected, TRIES)
         beliefs: dict[int, Belief] = {}
         for label in sorted(finds, key=lambda label: -finds[label].prediction.presence):
             belief, encoding, prediction = finds[label]
-            taken = [*beliefs.values(), *([denied[label]] if label in denied else [])]
-            if any(map(belief.lies_in, taken)):
+            if is_mistaken(label, belief) or any(map(belief.lies_in, beliefs.values())):
                 continue
             beliefs[label] = belief
             memory = self._model.remember_prediction(encoding, prediction)

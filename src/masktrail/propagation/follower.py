@@ -11,6 +11,7 @@ from masktrail.arrays import Mask
 from masktrail.cues.cohesion import STRAY_COST, strays
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
+from masktrail.motion.window import Bounds
 from masktrail.propagation.belief import (
     CERTAIN,
     Belief,
@@ -21,6 +22,7 @@ from masktrail.propagation.belief import (
 )
 from masktrail.propagation.blending import without
 from masktrail.propagation.evidence import Evidence, gather_evidence, mark_rivals
+from masktrail.propagation.framing import is_region
 from masktrail.propagation.fusion import Fusion
 from masktrail.propagation.keyframes import Cast
 from masktrail.propagation.placement import place_track
@@ -91,6 +93,11 @@ class Follower:
         def gather(label: int) -> Evidence:
             track, rivals = self.tracks[label], self._rivals(label, self.tracks)
             placement = place_track(track, step, [rival.last for rival in rivals])
+            if self.cast.whole_scene and is_region(track.key.bounds, step.frame.bounds):
+                # More of a region can come into view anywhere along it.
+                placement = placement._replace(
+                    bounds=Bounds.around([placement.bounds, track.key.bounds])
+                )
             return gather_evidence(step, track, placement, self.cells)
 
         evidence = self._for_each(gather)
@@ -120,10 +127,10 @@ class Follower:
     def _believe(self, label: int, seen: Evidence) -> Belief:
         track, log_odds = self.tracks[label], self.fusion(seen.planes)
         if not (self.cast.whole_scene or track.key.is_scattered):
-            log_odds = np.maximum(log_odds - STRAY_COST * strays(log_odds), -CERTAIN)
+            log_odds = log_odds - STRAY_COST * strays(log_odds)
         if not track.accepts(seen.bins, log_odds > 0):
             log_odds.fill(-CERTAIN)
-        return Belief(seen.window, log_odds)
+        return Belief(seen.window, log_odds.clip(-CERTAIN, CERTAIN))
 
     def _rivals(self, label: int, things: Mapping[int, Result]) -> list[Result]:
         return [thing for other, thing in things.items() if self.cast.heeds(label, other)]

@@ -13,9 +13,17 @@ MARGIN = 22
 FINEST_STEP = 0.5
 """A small object is enlarged at most twice, which gives optical flow enough cells to hold."""
 
+REGION_WIDTH = 0.6
+"""The share of the frame's width that a region spans."""
+
 STEPS_PER_OCTAVE = 6
 SIDE_MULTIPLE = 8
 """The fusion halves a window three times."""
+
+
+def is_region(label: Bounds, frame: Bounds) -> bool:
+    """Whether a label of a whole scene is such as sky or road, rather than one object."""
+    return bool(label.size[0] >= REGION_WIDTH * frame.size[0])
 
 
 def frame_label(label: Bounds, frame: Bounds, cells: int) -> Window:

@@ -20,10 +20,10 @@ RULED_OUT = -2.5
 BACKGROUND_COST = 0.3
 """Overlap with the truth is best when pixels a little below even odds go to the object."""
 
-STIFFENING = 0.3
+STIFFENING = 0.8
 """Costs also grow with the cube of the log-odds, by this share of the boundary's weight.
 
-At any frame size, only pixels with log-odds within about 2 of even are then left to the cut.
+At any frame size, only pixels with log-odds within about 1.5 of even are then left to the cut.
 """
 
 

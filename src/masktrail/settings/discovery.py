@@ -13,7 +13,7 @@ class DiscoveryOptions(Options):
     """Mahalanobis distance from every mode beyond which a colour is not a label's (3.16)."""
     void_cost: float = ranged(15.0, 0, 100)
     """Gamma of equation 3.15. An even spread over all colours would cost about 15."""
-    least_area: float = ranged(450.0, 4, 84_480)
+    least_area: float = ranged(300.0, 4, 84_480)
     """Void clusters smaller than this are taken for noise."""
     space_bandwidth: float = ranged(40.0, 1, 352)
     """Radius of the mean shift in space."""

@@ -8,7 +8,7 @@ from masktrail.settings.propagation import Settings
 # The energy's cut is the last word, so no second one smooths its outlines.
 PRESETS = {
     "fast": Settings(),
-    "accurate": Settings(use_model=True),
+    "accurate": Settings(use_model=True, object_cells=18_000),
     "classic": Settings(
         use_fusion=False,
         smoothness=0,

@@ -12,7 +12,7 @@ from masktrail.settings.regions import MergeOptions, RigidOptions
 class Settings(Options):
     """How labels are propagated. The defaults are the `fast` preset."""
 
-    object_cells: int = ranged(18_000, 4_000, 1_000_000)
+    object_cells: int = ranged(12_000, 4_000, 1_000_000)
     """Cells in the window on each object. Time per frame grows in proportion."""
     scene_cells: int = ranged(30_000, 4_000, 1_000_000)
     """The same for each label of a whole scene."""
@@ -25,9 +25,9 @@ class Settings(Options):
     """A name on the Hugging Face hub, or a folder that holds the weights."""
     device: str = "auto"
     """Where the model runs: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
-    doubt_budget: float = ranged(0.6, 0)
+    doubt_budget: float = ranged(0.4, 0)
     """Doubt that a label may gather before the model is called. Less means more calls."""
-    longest_gap: int = ranged(12, 1, 100)
+    longest_gap: int = ranged(8, 1, 100)
     """Most frames from one call of the model to the next."""
 
     frame_cells: int = ranged(90_000, 4_000, 10_000_000)
