@@ -61,18 +61,23 @@ class Mishaps:
         return (log_odds + self._shift * np.clip(3 - 3 * distance, 0, 1)).astype(np.float32)
 
 
-def record(first_seed: int, size: int, weights: Path | None) -> np.ndarray:
-    """`(size, SIDE, SIDE, planes + 1)` examples. With no weights yet, noisy truth leads."""
+def record(first_seed: int, size: int, weights: Path | None, riders: float) -> np.ndarray:
+    """`(size, SIDE, SIDE, planes + 1)` examples. With no weights yet, noisy truth leads.
+
+    `riders` is the share of scenes in which the objects carry something unlabelled.
+    """
     cv2.setNumThreads(1)
     fusion = Fusion(weights) if weights else None
-    episodes = (_episode(seed, fusion) for seed in count(first_seed))
+    episodes = (_episode(seed, fusion, riders) for seed in count(first_seed))
     return np.array(list(islice(chain.from_iterable(episodes), size)))
 
 
-def _episode(seed: int, fusion: Fusion | None) -> Iterator[np.ndarray]:
+def _episode(seed: int, fusion: Fusion | None, riders: float) -> Iterator[np.ndarray]:
     rng = np.random.default_rng([seed, 1])
     whole_scene = rng.random() < 0.08
-    scene = random_scene(seed, 25 if whole_scene else 60, whole_scene=whole_scene)
+    scene = random_scene(
+        seed, 25 if whole_scene else 60, whole_scene=whole_scene, riders=rng.random() < riders
+    )
     pace = rng.choice([0.02, 0.3, 0.7, 1, 2], p=[0.04, 0.08, 0.15, 0.5, 0.23])
     frames = iter(replace(scene, pace=pace, length=int(scene.length / max(pace, 1))))
     picture, truth = next(frames)

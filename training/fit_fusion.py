@@ -3,10 +3,13 @@
 One process records examples with the latest weights while this one learns from those so far.
 """
 
-import argparse
+import copy
 import multiprocessing
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,30 +24,57 @@ EXAMPLES_PER_ROUND = 1500
 ROUNDS_KEPT = 24
 """Older examples are dropped. These take 12 GB."""
 
-STEPS_PER_ROUND, BATCH = 850, 16
-PEAK_RATE = 3e-3
+BATCH = 16
 MISS_COST = 0.2
 """Extra weight on the object: a part once dropped is harder to regain than a leak is to shed."""
 
-FIRST_SEED = 1_000_000
-"""Far from the seeds that tests and benchmarks use."""
+
+class Stage(NamedTuple):
+    rounds: int
+    steps_per_round: int
+    peak_rate: float
+    riders: float
+    first_seed: int
+    """Far from the seeds that tests and benchmarks use."""
 
 
-def fit(network: FusionNetwork, rounds: int, output: Path, first_seed: int = FIRST_SEED) -> None:
+WHOLE_OBJECTS = Stage(50, 850, 3e-3, riders=0.0, first_seed=1_000_000)
+PARTS = Stage(16, 600, 7e-4, riders=0.2, first_seed=5_000_000)
+
+PARTS_SHARE = 0.7
+"""The result lies this far from the first stage's weights to the second's.
+
+The first alone grows a labelled part into its whole object. The second alone drops limbs.
+"""
+
+
+def fit(output: Path, stages: tuple[Stage, Stage] = (WHOLE_OBJECTS, PARTS)) -> None:
+    network = FusionNetwork().to(memory_format=torch.channels_last)
+    _run_stage(network, stages[0], output, warm=False)
+    first = copy.deepcopy(network.state_dict())
+    _run_stage(network, stages[1], output, warm=True)
+    second = network.state_dict()
+    network.load_state_dict({name: first[name].lerp(second[name], PARTS_SHARE) for name in first})
+    network.export(output)
+
+
+def _run_stage(network: FusionNetwork, stage: Stage, output: Path, warm: bool) -> None:
     rng = np.random.default_rng(0)
-    optimiser = torch.optim.AdamW(network.parameters(), PEAK_RATE, weight_decay=0.03, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, PEAK_RATE, total_steps=rounds * STEPS_PER_ROUND, pct_start=0.05
+        optimiser, stage.peak_rate, total_steps=stage.rounds * stage.steps_per_round, pct_start=0.05
     )
-    kept = [record(first_seed, EXAMPLES_PER_ROUND, None)]
+
+    def recording(round_: int) -> tuple[int, int, Path | None, float]:
+        seed = stage.first_seed + round_ * EXAMPLES_PER_ROUND
+        return seed, EXAMPLES_PER_ROUND, output if warm or round_ > 1 else None, stage.riders
+
+    kept = [record(*recording(0))]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as recorder:
-        for round_ in range(1, rounds + 1):
-            seed = first_seed + round_ * EXAMPLES_PER_ROUND
-            fresh = recorder.submit(
-                record, seed, EXAMPLES_PER_ROUND, output if round_ > 1 else None
-            )
+        for round_ in range(1, stage.rounds + 1):
+            fresh = recorder.submit(record, *recording(round_))
             losses = []
-            for _ in range(STEPS_PER_ROUND):
+            for _ in range(stage.steps_per_round):
                 loss = _loss(network, _batch(rng, kept))
                 optimiser.zero_grad()
                 loss.backward()
@@ -54,7 +84,7 @@ def fit(network: FusionNetwork, rounds: int, output: Path, first_seed: int = FIR
                 losses.append(loss.item())
             kept = [*kept, fresh.result()][-ROUNDS_KEPT:]
             network.export(output)
-            print(f"round {round_} of {rounds}: loss {np.mean(losses):.4f}", flush=True)
+            print(f"round {round_} of {stage.rounds}: loss {np.mean(losses):.4f}", flush=True)
 
 
 def _batch(rng: np.random.Generator, kept: list[np.ndarray]) -> Tensor:
@@ -82,10 +112,9 @@ def _loss(network: FusionNetwork, batch: Tensor) -> Tensor:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=50)
-    parser.add_argument("--output", type=Path, default=WEIGHTS)
-    arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    fit(FusionNetwork().to(memory_format=torch.channels_last), arguments.rounds, arguments.output)
+    with TemporaryDirectory() as scratch:
+        # The shipped weights stay whole until the new ones are finished.
+        fit(fitted := Path(scratch) / WEIGHTS.name)
+        shutil.copyfile(fitted, WEIGHTS)

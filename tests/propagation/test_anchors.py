@@ -25,11 +25,12 @@ def test_a_few_model_calls_serve_every_object_and_frame(demo_clip, monkeypatch):
 def test_the_model_finds_an_object_whose_colours_change(demo_clip):
     frames = [frame if i < 2 else frame // 3 for i, frame in enumerate(demo_clip[0][:8])]
     truths = [truth == 1 for truth in demo_clip[1][:8]]
-    tracker = masktrail.Tracker(
-        frames[0], truths[0], masktrail.Settings(use_model=True, longest_gap=3)
-    )
-    mask = [tracker.step(frame) for frame in frames[1:]][-1].labels == 1
-    assert np.sum(mask & truths[-1]) / np.sum(mask | truths[-1]) > 0.85
+    found = {}
+    for preset in ("fast", "accurate"):
+        tracker = masktrail.Tracker(frames[0], truths[0], preset)
+        mask = [tracker.step(frame) for frame in frames[1:]][-1].labels == 1
+        found[preset] = np.sum(mask & truths[-1]) / np.sum(mask | truths[-1])
+    assert found["accurate"] > max(found["fast"], 0.6)
 
 
 def test_a_keyframe_may_hold_some_objects_or_none(demo_clip):

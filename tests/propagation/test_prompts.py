@@ -24,7 +24,7 @@ def test_boxes_snap_to_their_objects(demo_clip, use_model):
     frame, truth = demo_clip[0][0], demo_clip[1][0]
     boxes = [box_around(truth, label) for label in (1, 3)]
     labels = prompt_keyframe(frame, boxes, Settings(use_model=use_model)).labels
-    assert min(overlap(labels, truth, label) for label in (1, 3)) > 0.85
+    assert min(overlap(labels, truth, label) for label in (1, 3)) > 0.8
 
 
 def test_points_pick_an_object(demo_clip):

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Mask
 
@@ -15,10 +16,17 @@ _BRIDGE = np.ones((9, 9), np.uint8)
 """Cells this close are of one piece."""
 
 
+def number_pieces(mask: Mask) -> NDArray[np.int32]:
+    """The cells in and around each piece, numbered from 1."""
+    return np.asarray(
+        cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), _BRIDGE))[1], np.int32
+    )
+
+
 def strays(weights: Floats) -> Mask:
     """The cells in and around the minor pieces of those with a positive weight."""
-    count, pieces = cv2.connectedComponents(cv2.dilate((weights > 0).view(np.uint8), _BRIDGE))
-    if count <= 2:
+    pieces = number_pieces(weights > 0)
+    if pieces.max() <= 1:
         return np.zeros(weights.shape, bool)
     totals = np.bincount(pieces.ravel(), np.maximum(weights, 0).ravel())
     minor = totals < MINOR * totals.max()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Image, Mask
-from masktrail.cues.cohesion import strays
+from masktrail.cues.cohesion import number_pieces
 from masktrail.motion.window import Bounds, Motion, Window, resample
 
 Layers = NDArray[np.uint8]
@@ -42,8 +42,7 @@ class View:
 
     @cached_property
     def is_scattered(self) -> bool:
-        """Whether the label has small pieces apart from its main ones."""
-        return bool(strays(self.mask.astype(np.float32)).any())
+        return bool(number_pieces(self.mask).max() > 1)
 
     def seen_in(self, window: Window, motion: Motion) -> Layers:
         return resample(self.layers, self.window, window, motion)

@@ -1,13 +1,15 @@
 """One belief from two: of a label followed from before a frame, and from after it."""
 
+import cv2
 import numpy as np
 
+from masktrail.arrays import Floats
 from masktrail.motion.window import Bounds, Window
 from masktrail.propagation.belief import CERTAIN, Belief, Estimate, sigmoid, soft_overlap
 
 LEAST_DOUBT = 1e-3
-MOST_DISSENT = 3.0
-"""A sweep drops a part more often than it makes one up, so its "no" counts for less."""
+DISSENT_AT_OUTLINE, DISSENT_PER_CELL, DISSENT_WHEN_LOST = 1.0, 0.25, 3.0
+"""The most log-odds by which a side says no: beside its mask, further out, and with no mask."""
 
 MOST_CELLS = 80_000
 """Two windows that lie far apart are joined on coarser cells."""
@@ -19,20 +21,21 @@ def blend(first: Belief, second: Belief) -> Belief:
     Doubt is zero at a keyframe and only grows, so the weight passes over without a jump.
     """
     weight = (second.doubt + LEAST_DOUBT) / (first.doubt + second.doubt + 2 * LEAST_DOUBT)
-    return mix(first, second, weight, MOST_DISSENT)
+    return mix(first, second, weight, gradual=True)
 
 
-def mix(first: Belief, second: Belief, weight: float, dissent: float = CERTAIN) -> Belief:
+def mix(first: Belief, second: Belief, weight: float, gradual: bool = False) -> Belief:
     """The mean with `weight` on the first. Where the two disagree, it is less certain.
 
-    Against a side that sees the label, the other counts for at most `dissent`.
+    If `gradual`, a part that only one side sees shrinks from its far end as that side loses weight,
+    and does not vanish all at once.
     """
     bounds = Bounds.around([first.window.bounds, second.window.bounds])
     finest = min(first.window.step, second.window.step)
     window = Window.covering(bounds, max(finest, float(bounds.size.prod() / MOST_CELLS) ** 0.5))
     one, other = first.on(window), second.on(window)
-    floor = np.where(np.maximum(one, other) > 0, np.float32(-dissent), np.float32(-CERTAIN))
-    one, other = np.maximum(one, floor), np.maximum(other, floor)
+    if gradual:
+        one, other = _yielding(one, other), _yielding(other, one)
     disagreement = 1 - soft_overlap(sigmoid(one), sigmoid(other))
     certainty = weight * first.certainty + (1 - weight) * second.certainty
     return Belief(
@@ -41,6 +44,15 @@ def mix(first: Belief, second: Belief, weight: float, dissent: float = CERTAIN) 
         certainty * (1 - min(weight, 1 - weight) * disagreement),
         weight * first.doubt,
     )
+
+
+def _yielding(own: Floats, other: Floats) -> Floats:
+    outside = own <= 0
+    floor = np.full_like(own, -DISSENT_WHEN_LOST)
+    if not outside.all():
+        distance = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 3)
+        floor[:] = -DISSENT_AT_OUTLINE - DISSENT_PER_CELL * distance
+    return np.where(other > 0, np.maximum(own, floor), own)
 
 
 def blend_estimates(first: Estimate, second: Estimate) -> Estimate:

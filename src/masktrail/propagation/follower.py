@@ -127,7 +127,7 @@ class Follower:
     def _believe(self, label: int, seen: Evidence) -> Belief:
         track, log_odds = self.tracks[label], self.fusion(seen.planes)
         if not (self.cast.whole_scene or track.key.is_scattered):
-            log_odds = log_odds - STRAY_COST * strays(log_odds)
+            log_odds[strays(log_odds)] -= STRAY_COST
         if not track.accepts(seen.bins, log_odds > 0):
             log_odds.fill(-CERTAIN)
         return Belief(seen.window, log_odds.clip(-CERTAIN, CERTAIN))

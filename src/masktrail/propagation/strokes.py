@@ -10,10 +10,13 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Image, Labels, Mask, unlabelled_value
+from masktrail.cues.colour import mixture_log_density
+from masktrail.cues.histogram import colour_bins
 from masktrail.errors import InputError
 from masktrail.media.source import FrameSource
 from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.keyframes import Keyframe
+from masktrail.propagation.labelling import fill_gaps
 from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import plan_spans
 from masktrail.propagation.spans import propagate_span
@@ -75,20 +78,36 @@ def _labels_at(
         return next(result.labels for result in results if result.index == index)
 
 
+def _first_guess(frame: Image, before: Labels, marks: Labels, wrong: Mask) -> Labels:
+    """Open pixels go to a stroke if they look more like it than like the label that they had."""
+    bins = colour_bins(np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), np.uint8))
+    open_ = marks == unlabelled_value(marks)
+    guess: Labels = np.where(open_, before, marks).astype(marks.dtype)
+    best = mixture_log_density(bins, np.isin(before, np.unique(before[open_])))
+    for label in np.unique(marks[wrong]):
+        density = mixture_log_density(bins, wrong & (marks == label))
+        guess[open_ & (density > best)[bins]] = label
+        best = np.maximum(best, density)
+    return guess
+
+
 def _amended(frame: Image, guess: Labels, strokes: Keyframe) -> Keyframe:
     """Only labels that a stroke overrules are solved again, and only near it."""
+    whole_scene = guess.all()
+    guess = guess * ~np.isin(guess, list(strokes.absent))
+    guess = fill_gaps(guess) if whole_scene else guess
     labels: Labels = guess.astype(np.result_type(guess, strokes.labels))
     unlabelled, marked = unlabelled_value(labels), _marked(strokes)
     wrong = marked & (strokes.labels != guess)
     overruled = np.unique(guess[wrong]).tolist()
     distance = cv2.distanceTransform((~wrong).view(np.uint8), cv2.DIST_L2, 3)
     near = distance < REACH * np.hypot(*guess.shape)
-    labels[(near & np.isin(guess, overruled)) | np.isin(guess, list(strokes.absent))] = unlabelled
+    labels[near & np.isin(guess, overruled)] = unlabelled
     labels[marked] = strokes.labels[marked]
-    labels = complete_labels(frame, labels)
+    labels = complete_labels(frame, labels, _first_guess(frame, guess, labels, wrong))
 
     spoken_for = strokes.ids.union(overruled) - {0}
-    if not guess.all():
+    if not whole_scene:
         labels[~np.isin(labels, list(spoken_for))] = 0
     absent = strokes.absent | (spoken_for - Keyframe(labels).ids)
     # All zeros would say that the other objects are gone too.

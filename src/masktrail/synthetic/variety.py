@@ -20,13 +20,20 @@ from masktrail.synthetic.textures import fractal_noise, natural_colours, paint_t
 WIDTH, HEIGHT = 384, 240
 
 
-def random_scene(seed: int, length: int = 40, *, whole_scene: bool = False) -> Scene:
-    """One to three objects, labelled from 1. With `whole_scene`, the scenery has labels too."""
+def random_scene(
+    seed: int, length: int = 40, *, whole_scene: bool = False, riders: bool = False
+) -> Scene:
+    """One to three objects, labelled from 1. With `whole_scene`, the scenery has labels too.
+
+    With `riders`, each object carries something that moves with it and has no label.
+    """
     rng = np.random.default_rng(seed)
     chroma = rng.uniform(2, 22)
     palette = natural_colours(rng, int(rng.integers(4, 12)), chroma)
     camera = _camera(rng, length)
     objects = _objects(rng, palette, chroma, camera)
+    if riders:
+        objects = [actor for each in objects for actor in _with_rider(rng, palette, chroma, each)]
     ground = [_ground(rng, palette) for _ in range(rng.integers(0, 4))]
     props = [_prop(rng, palette, camera, length, False) for _ in range(rng.integers(0, 9))]
     screens = [_prop(rng, palette, camera, length, True) for _ in range(rng.choice([0, 0, 1, 3]))]
@@ -94,6 +101,18 @@ def _objects(rng: Generator, palette: Floats, chroma: float, camera: Path) -> li
             actors.append(_wake(rng, palette, species, path))
         actors.append(Actor(label, species.random_body(rng, path), parallax, light, shadow, fall))
     return actors
+
+
+def _with_rider(rng: Generator, palette: Floats, chroma: float, actor: Actor) -> list[Actor]:
+    """The case of a user who labels a shirt and not its wearer."""
+    body = actor.body
+    radius = float(np.linalg.norm(body.outline, axis=1).mean())
+    textures = _species(rng, palette, chroma).textures if rng.random() < 0.6 else (body.texture,)
+    species = Species(textures, radius * rng.uniform(0.6, 1.4), agility=rng.choice([0, 0.5]))
+    x, y = body.outline[rng.integers(len(body.outline))] * rng.uniform(1, 1.6)
+    carried = species.random_body(rng, Path(Wave(float(x)), Wave(float(y))))
+    rider = replace(actor, label=0, body=Part(oval(0.1, 0.1), body.texture, body.joint, (carried,)))
+    return [actor, rider] if rng.random() < 0.5 else [rider, actor]
 
 
 def _wake(rng: Generator, palette: Floats, species: Species, path: Path) -> Actor:
