@@ -97,12 +97,10 @@ def _frame_number(number: int) -> int:
 def _by_frame(masks: Masks, source: FrameSource) -> dict[int, Path | NDArray[Any] | Keyframe]:
     """Each mask under its frame's number, in the order given."""
     entries: Iterable[Any]
-    if isinstance(masks, str | os.PathLike):
+    if isinstance(masks, str) or not isinstance(masks, Iterable):
         entries = [masks]
-    elif isinstance(masks, Iterable):
-        entries = masks.items() if isinstance(masks, Mapping) else masks
     else:
-        entries = [masks]
+        entries = masks.items() if isinstance(masks, Mapping) else masks
     given: dict[int, Path | NDArray[Any] | Keyframe] = {}
     for entry in entries:
         if isinstance(entry, str | os.PathLike):

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from masktrail.arrays import Image
+from masktrail.arrays import Image, Mask
 from masktrail.motion.window import STILL, Bounds, Motion, Window, resample
 
 MOST_SHRINK = 1.7
@@ -27,8 +27,7 @@ class Pyramid:
         return resample(level, Window(0, 0, 2**depth, *level.shape[1::-1]), window, motion)
 
     def lab(self, window: Window, motion: Motion = STILL) -> Image:
-        """The window in 8-bit CIE Lab: L from 0 to 255, a and b around 128."""
-        return np.asarray(cv2.cvtColor(self.sample(window, motion), cv2.COLOR_RGB2Lab), np.uint8)
+        return to_lab(self.sample(window, motion))
 
     def _level(self, depth: int) -> Image:
         if depth not in self._levels:
@@ -38,3 +37,13 @@ class Pyramid:
             half = cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
             self._levels[depth] = np.asarray(half, np.uint8)
         return self._levels[depth]
+
+
+def to_lab(picture: Image) -> Image:
+    """RGB as 8-bit CIE Lab: L from 0 to 255, a and b around 128."""
+    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2Lab), np.uint8)
+
+
+def mask_cover(mask: Mask, window: Window) -> Image:
+    """How much of each cell a full-size mask covers, from 0 to 255."""
+    return Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window)

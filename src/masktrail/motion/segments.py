@@ -17,7 +17,7 @@ from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import STILL, Motion, Plane, Window, affine, resample
+from masktrail.motion.window import STILL, Motion, Plane, Window, affine, frame_window, resample
 
 Doubles = NDArray[np.float64]
 
@@ -89,7 +89,7 @@ def segment_motions(
 
 def carry_forward(previous: Plane, motion: Motion, outside: float | None = None) -> Plane:
     """A picture or mask of the previous frame, where `motion` puts it in this one."""
-    whole = Window(0, 0, 1, previous.shape[1], previous.shape[0])
+    whole = frame_window(previous.shape)
     return resample(previous, whole, whole, motion, outside)
 
 

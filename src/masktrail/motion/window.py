@@ -21,6 +21,11 @@ def affine(scale: float = 1.0, x: float = 0.0, y: float = 0.0) -> Motion:
     return np.array([[scale, 0, x], [0, scale, y], [0, 0, 1]])
 
 
+def inverse(motion: Motion) -> Motion:
+    """The map that undoes `motion`."""
+    return np.asarray(np.linalg.inv(motion), np.float64)
+
+
 STILL = affine()
 
 
@@ -104,6 +109,16 @@ class Window(NamedTuple):
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         left, top = self.left + x * self.step, self.top + y * self.step
         return Window(left, top, self.step, width, height).bounds
+
+
+def frame_window(frame_shape: tuple[int, ...]) -> Window:
+    """The window whose cells are a frame's pixels."""
+    return Window(0, 0, 1, frame_shape[1], frame_shape[0])
+
+
+def mask_bounds(mask: Mask) -> Bounds:
+    """The rectangle around a mask that is at the frame's full size."""
+    return frame_window(mask.shape).bounds_of(mask)
 
 
 def resample(

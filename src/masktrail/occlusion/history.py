@@ -8,8 +8,7 @@ import numpy as np
 
 from masktrail.arrays import Labels, unlabelled_value
 from masktrail.motion.segments import segment_ids
-from masktrail.motion.window import STILL, Motion
-from masktrail.occlusion.shapes import frame_window
+from masktrail.motion.window import STILL, Motion, frame_window
 
 
 class EarlierFrame(NamedTuple):

@@ -13,7 +13,16 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
 from masktrail.motion.segments import segment_ids
-from masktrail.motion.window import STILL, Bounds, Motion, Window, affine, resample
+from masktrail.motion.window import (
+    STILL,
+    Bounds,
+    Motion,
+    Window,
+    affine,
+    frame_window,
+    inverse,
+    resample,
+)
 
 FRINGE = 2
 """Pixels beyond the visible edge in which a cell may be an error, and loses a vote per frame."""
@@ -92,19 +101,9 @@ def advance_shapes(
     return advanced
 
 
-def frame_window(frame_shape: tuple[int, ...]) -> Window:
-    """The window whose cells are a frame's pixels."""
-    return Window(0, 0, 1, frame_shape[1], frame_shape[0])
-
-
 def carry_mask(mask: Mask, source: Window, target: Window, motion: Motion) -> Mask:
     """`mask` on another window, whose coordinates `motion` maps to those of `source`."""
     return resample(mask.view(np.uint8), source, target, motion, outside=0) > 0
-
-
-def inverse(motion: Motion) -> Motion:
-    """The map that undoes `motion`."""
-    return np.asarray(np.linalg.inv(motion), np.float64)
 
 
 def _first_sight(visible: Mask) -> Shape:

@@ -13,8 +13,7 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Floats, Image, Labels
-from masktrail.motion.window import STILL, Motion, Window, resample
-from masktrail.occlusion.shapes import frame_window
+from masktrail.motion.window import STILL, Motion, Window, frame_window, resample
 
 MOST_CELLS = 4000
 """In the window on which a segment's motions are compared: more add time and no precision."""

@@ -9,7 +9,7 @@ import numpy as np
 from masktrail.arrays import Mask
 from masktrail.cues.histogram import colour_bins
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds, Window
+from masktrail.motion.window import Bounds
 from masktrail.propagation.belief import CERTAIN, Belief, Estimate
 from masktrail.propagation.blending import mix
 from masktrail.propagation.finder import Finder
@@ -29,10 +29,6 @@ class Origin(NamedTuple):
 
     frame: Pyramid
     mask: Mask
-
-    @property
-    def bounds(self) -> Bounds:
-        return Window.covering(self.frame.bounds, 1).bounds_of(self.mask)
 
 
 class Anchors:
@@ -91,7 +87,7 @@ def _is_mistaken(follower: Follower, label: int, found: Belief) -> bool:
 def _verdict(track: Track, followed: Belief, found: Belief | None) -> Belief:
     if found is not None:
         model, tracker = found.certainty**2, TRACKER_TRUST * followed.certainty**2
-        return mix(found, followed, model / (model + tracker))._replace(doubt=0.0)
+        return mix(found, followed, model / (model + tracker))
     # The model misses a view unlike any that it remembers, which colour can still vouch for.
     likeness = track.colour.likeness(colour_bins(track.last.lab), track.last.mask)
     if track.visibility >= FAINT and likeness >= LIKENESS_AFTER_CUT:

@@ -9,8 +9,8 @@ from masktrail.arrays import Floats, Image, Labels, Mask, unlabelled_value
 from masktrail.cues.colour import mixture_log_density
 from masktrail.cues.histogram import colour_bins
 from masktrail.graphcut import LabelCosts, label_pixels
-from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds, Window, resample
+from masktrail.motion.pyramid import Pyramid, mask_cover
+from masktrail.motion.window import Bounds, Window, frame_window, resample
 
 WORKING_CELLS = 40_000
 """The rounds run at about this size; only the last cut is at the frame's own."""
@@ -34,7 +34,7 @@ def complete_labels(frame: Image, labels: Labels, guess: Labels | None = None) -
         return labels
     if open_.all():
         return np.zeros_like(labels) if guess is None else guess
-    whole = Window(0, 0, 1, *labels.shape[::-1])
+    whole = frame_window(labels.shape)
     region = Window.covering(_with_surround(whole.bounds_of(open_), whole.bounds), 1)
     left, top, right, bottom = map(int, region.bounds)
     crop = np.s_[top:bottom, left:right]
@@ -91,7 +91,7 @@ def _solve_coarse(
 
 def _shrunk(mask: Mask, window: Window) -> Mask:
     """The cells that the mask touches, so that a thin stroke survives."""
-    return np.asarray(Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window) > 0)
+    return mask_cover(mask, window) > 0
 
 
 def _distance_cost(marked: Mask) -> Floats:

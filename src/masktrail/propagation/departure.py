@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from masktrail.arrays import Image, Labels
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Window
+from masktrail.motion.window import Window, mask_bounds
 from masktrail.propagation.anchors import Anchors, Origin
 from masktrail.propagation.belief import Belief
 from masktrail.propagation.completion import complete_labels
@@ -59,5 +59,7 @@ def anchors_for(
     marked = {label: Origin(at.frame, at.labels == label) for label, at in origins}
     if cast.whole_scene:
         # The model knows single objects, so regions are left to the tracker.
-        marked = {k: o for k, o in marked.items() if not is_region(o.bounds, o.frame.bounds)}
+        marked = {
+            k: o for k, o in marked.items() if not is_region(mask_bounds(o.mask), o.frame.bounds)
+        }
     return Anchors(marked, settings)

@@ -13,7 +13,8 @@ ERROR_POWER = 2
 OWN_WORTH = 2.0
 """The corrected frame itself becomes exact, where its neighbours only improve."""
 
-ROUNDS = 4
+MOVES = 3
+"""Times that each frame is placed again, once all have a place."""
 
 
 def frames_to_correct(
@@ -39,7 +40,8 @@ def frames_to_correct(
         return int(np.argmax(np.where(allowed & ~np.isin(frames, others), worth, -1)))
 
     chosen: list[int] = []
-    for turn in range(ROUNDS * min(count, int(allowed.sum()))):
-        chosen = chosen[1:] if turn >= min(count, allowed.sum()) else chosen
+    for _ in range(min(count, int(allowed.sum()))):
         chosen.append(best_beside(chosen))
+    for _ in range(MOVES * len(chosen)):
+        chosen = [*chosen[1:], best_beside(chosen[1:])]
     return sorted(chosen, key=lambda frame: -errors[frame])

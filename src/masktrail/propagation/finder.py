@@ -3,11 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from masktrail.arrays import Mask
-from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds, Window
+from masktrail.motion.pyramid import Pyramid, mask_cover
+from masktrail.motion.window import Bounds, mask_bounds
 from masktrail.propagation import sam2
 from masktrail.propagation.belief import CERTAIN, Belief
 from masktrail.propagation.crops import better_subject, decoder_window, share_crops
@@ -34,18 +32,17 @@ class Finder:
 
     def __init__(self, settings: Settings) -> None:
         self._model = sam2.load_model(settings.model, settings.device)
-        self.memories: dict[int, sam2.ObjectMemory] = {}
+        self._memories: dict[int, sam2.ObjectMemory] = {}
 
     def memorise(self, frame: Pyramid, masks: Mapping[int, Mask]) -> None:
         """Take the masks of one keyframe."""
-        whole = Window.covering(frame.bounds, 1)
-        subjects = {label: whole.bounds_of(mask) for label, mask in masks.items()}
+        subjects = {label: mask_bounds(mask) for label, mask in masks.items()}
         for crop, labels in share_crops(subjects, frame.bounds):
             encoding = self._model.encode(frame.sample(crop))
             for label in labels:
-                shrunk = Pyramid(masks[label].view(np.uint8) * np.uint8(255)).sample(crop)
+                shrunk = mask_cover(masks[label], crop)
                 memory = self._model.remember(encoding, shrunk > shrunk.max() // 2)
-                self.memories[label] = sam2.ObjectMemory(memory)
+                self._memories[label] = sam2.ObjectMemory(memory)
 
     def find(
         self,
@@ -65,14 +62,14 @@ class Finder:
                 continue
             beliefs[label] = belief
             memory = self._model.remember_prediction(encoding, prediction)
-            self.memories[label] = self.memories[label].add(memory)
+            self._memories[label] = self._memories[label].add(memory)
         return beliefs
 
     def _look(self, frame: Pyramid, expected: Mapping[int, Bounds], tries: int) -> dict[int, _Find]:
         finds, again = {}, {}
         for crop, labels in share_crops(expected, frame.bounds):
             encoding, window = self._model.encode(frame.sample(crop)), decoder_window(crop)
-            predictions = self._model.segment(encoding, [self.memories[k] for k in labels])
+            predictions = self._model.segment(encoding, [self._memories[k] for k in labels])
             for label, prediction in zip(labels, predictions, strict=True):
                 found = None
                 if _is_present(prediction):

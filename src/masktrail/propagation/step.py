@@ -11,7 +11,7 @@ from masktrail.arrays import Floats, Image
 from masktrail.cues.histogram import colour_bins, histogram
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine, warp
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import STILL, Motion, Window
+from masktrail.motion.window import STILL, Motion, Window, inverse
 
 OVERVIEW_CELLS = 15_000
 """The whole frame at this size is enough to measure the camera."""
@@ -48,7 +48,7 @@ def measure_steps(first: Pyramid, frames: Iterable[Pyramid]) -> Iterator[Step]:
 
 
 def reverse_step(step: Step) -> Step:
-    return Step(step.previous, step.frame, np.asarray(np.linalg.inv(step.camera), float), step.cut)
+    return Step(step.previous, step.frame, inverse(step.camera), step.cut)
 
 
 def _is_cut(lab: Image, aligned: Image) -> bool:

@@ -14,6 +14,7 @@ from masktrail.cues.colour import mixture_log_density
 from masktrail.cues.histogram import colour_bins
 from masktrail.errors import InputError
 from masktrail.media.source import FrameSource
+from masktrail.motion.pyramid import to_lab
 from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.labelling import fill_gaps
@@ -80,7 +81,7 @@ def _labels_at(
 
 def _first_guess(frame: Image, before: Labels, marks: Labels, wrong: Mask) -> Labels:
     """Open pixels go to a stroke if they look more like it than like the label that they had."""
-    bins = colour_bins(np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), np.uint8))
+    bins = colour_bins(to_lab(frame))
     open_ = marks == unlabelled_value(marks)
     guess: Labels = np.where(open_, before, marks).astype(marks.dtype)
     best = mixture_log_density(bins, np.isin(before, np.unique(before[open_])))

@@ -11,8 +11,8 @@ from masktrail.cues.plate import Plate
 from masktrail.cues.textons import Codebook
 from masktrail.cues.texture import TextureCue
 from masktrail.cues.view import View
-from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import STILL, Window
+from masktrail.motion.pyramid import Pyramid, mask_cover
+from masktrail.motion.window import STILL, Window, mask_bounds
 from masktrail.propagation.belief import Belief, logit, sigmoid
 from masktrail.propagation.framing import frame_label
 from masktrail.propagation.locate import Position
@@ -123,13 +123,12 @@ class Track:
 
 def view_of_mask(frame: Pyramid, mask: Mask, cells: int) -> View:
     """The view of a label that is given at the frame's full size."""
-    whole = Window(0, 0, 1, mask.shape[1], mask.shape[0])
-    window = frame_label(whole.bounds_of(mask), frame.bounds, cells)
+    window = frame_label(mask_bounds(mask), frame.bounds, cells)
     return View(window, frame.lab(window), share_on(window, mask))
 
 
 def share_on(window: Window, mask: Mask) -> Floats:
-    share = Pyramid(mask.view(np.uint8) * np.uint8(255)).sample(window) * np.float32(1 / 255)
+    share = mask_cover(mask, window) * np.float32(1 / 255)
     return np.asarray(share, np.float32)
 
 

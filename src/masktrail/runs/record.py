@@ -150,8 +150,8 @@ def _parse(fields: dict[str, Any]) -> RunRecord:
         complete=fields["complete"],
         truncated=fields["truncated"],
         has_overlay=fields["has_overlay"],
-        new_objects=[NewObject(**new) for new in fields.get("new_objects", [])],
-        merges=[Merge(**merge) for merge in fields.get("merges", [])],
+        new_objects=[NewObject(**new) for new in fields["new_objects"]],
+        merges=[Merge(**merge) for merge in fields["merges"]],
         spans=[SpanRecord(**span) for span in fields["spans"]],
         frames=[_parse_frame(**frame) for frame in fields["frames"]],
     )

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
@@ -14,6 +14,7 @@ from masktrail.cues.appearance import mixture_of
 from masktrail.cues.histogram import Bins
 from masktrail.cues.mixture import Mixture
 from masktrail.cues.textons import Codebook, filter_responses
+from masktrail.motion.pyramid import to_lab
 from masktrail.motion.segments import check_frame_pair
 from masktrail.motion.window import Motion
 from masktrail.propagation.merging.distances import (
@@ -35,10 +36,6 @@ class Segments:
     previous_labels: Labels
     motions: Mapping[int, Motion]
     """As `segment_motions` gives them."""
-    mixtures: Mapping[int, Mixture] = field(default_factory=dict)
-    """One that is missing is fitted to this frame when it is needed."""
-    textons: Bins | None = None
-    """`(H, W)`. If missing, they are found when they are needed."""
 
     def __post_init__(self) -> None:
         check_frame_pair(self.frame, self.labels, self.previous_frame, self.previous_labels)
@@ -61,16 +58,14 @@ class Segments:
         return motion_distance(self.frame, mask, self.previous_frame, previous_mask, motions)
 
     def _mixture(self, label: int) -> Mixture:
-        return self.mixtures.get(label) or mixture_of(self._lab, self.labels == label)
+        return mixture_of(self._lab, self.labels == label)
 
     @cached_property
     def _lab(self) -> Image:
-        return np.asarray(cv2.cvtColor(self.frame, cv2.COLOR_RGB2Lab), np.uint8)
+        return to_lab(self.frame)
 
     @cached_property
     def _textons(self) -> Bins:
-        if self.textons is not None:
-            return self.textons
         responses = filter_responses(self._lab)
         return Codebook.learn(responses).textons(responses)
 

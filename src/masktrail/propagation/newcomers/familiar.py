@@ -9,6 +9,7 @@ import numpy as np
 from masktrail.arrays import Image, Mask
 from masktrail.cues.local import colour_planes, neighbour_votes, spiral
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, warp
+from masktrail.motion.pyramid import to_lab
 from masktrail.motion.window import Window
 from masktrail.propagation.newcomers.void import denoised
 from masktrail.propagation.step import Step
@@ -28,7 +29,7 @@ DARK = 8
 
 def familiar_cells(step: Step, grid: Window, lab: Image, strange: Mask) -> Mask:
     """The cells of `lab` that resemble nearby ones of the frame before, other than `strange`."""
-    relit = denoised(np.asarray(cv2.cvtColor(_relit_previous(step, grid), cv2.COLOR_RGB2Lab)))
+    relit = denoised(to_lab(_relit_previous(step, grid)))
     before = np.asarray(cv2.merge([relit, strange.view(np.uint8) * np.uint8(255)]), np.uint8)
     followed = warp(before, dense_flow(lab, before)) if min(strange.shape) >= LEAST_SIDE else before
     colours = colour_planes(lab) * np.float32(STRICTNESS)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from masktrail.arrays import Image, Labels
 from masktrail.graphcut import Candidates, Graph, build_graph, label_nodes
 from masktrail.graphcut.candidates import MAX_COST
+from masktrail.motion.pyramid import to_lab
 from masktrail.motion.segments import check_frame_pair
 from masktrail.motion.window import Motion
 from masktrail.propagation.grid import thesis_scale
@@ -38,7 +39,7 @@ def refine_labels(
     that its motion does not explain, neither gains nor loses a pixel.
     """
     check_frame_pair(frame, labels, previous_frame, previous_labels)
-    labs = LabPair(_lab(frame), _lab(previous_frame))
+    labs = LabPair(to_lab(frame), to_lab(previous_frame))
     claims = [
         carry_segment(label, labels == label, previous_labels == label, motion, labs)
         for label, motion in sorted(motions.items())
@@ -59,10 +60,6 @@ def refine_labels(
         ]
         refined.put(contested, ids.take(label_nodes(graph, offers).take(clusters.numbers)))
     return refined
-
-
-def _lab(frame: Image) -> Image:
-    return np.asarray(cv2.cvtColor(frame, cv2.COLOR_RGB2Lab), np.uint8)
 
 
 def _contested(labels: Labels, claims: Sequence[Claim], least_width: int) -> Pixels:
