@@ -4,7 +4,7 @@ import logging
 import operator
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,6 +18,7 @@ from masktrail.media import FrameSource, Legend, PathName, fit_mask, list_pictur
 from masktrail.media.paints import Colour
 from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
 from masktrail.propagation.prompts import Box, Point, prompt_keyframe
+from masktrail.runs.record import LabelName
 from masktrail.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ class GatheredKeyframes:
     keyframes: dict[int, Keyframe]
     files: list[Path]
     colours: dict[Colour, int]
+    names: dict[int, LabelName] = field(default_factory=dict)
+    """What annotation files call their ids."""
 
     @property
     def ids(self) -> set[int]:
