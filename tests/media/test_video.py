@@ -9,6 +9,7 @@ import pytest
 from masktrail.errors import InputError
 from masktrail.media import open_source, video
 from masktrail.media.decoder import Decoder
+from masktrail.media.packet_index import TRIAL_FRAMES
 
 LENGTH = 130
 TEXTURE = np.kron(
@@ -18,6 +19,7 @@ B_FRAMES = {"x264-params": "keyint=25:bframes=3:b-adapt=0:scenecut=0"}
 OPEN_GOP = {"x264-params": B_FRAMES["x264-params"] + ":open-gop=1"}
 ONE_GOP = {"x264-params": "keyint=infinite:scenecut=0"}
 HEVC = {"x265-params": "keyint=25:log-level=none:pools=1", "preset": "ultrafast"}
+LAYERED_HEVC = HEVC | {"x265-params": HEVC["x265-params"] + ":temporal-layers=4"}
 
 
 def encode(path, codec="libx264", options=B_FRAMES, pix_fmt="yuv420p", times=None, turn=None):
@@ -40,38 +42,150 @@ def decode(path):
         return np.array([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
 
 
+def remux(path, name, change):
+    """Copy a video's packets, as `change` alters and chooses them."""
+    copy = path.with_name(name)
+    with av.open(path) as source, av.open(copy, "w") as container:
+        stream = container.add_stream_from_template(source.streams.video[0])
+        for packet in change([packet for packet in source.demux(video=0) if packet.size]):
+            packet.stream = stream
+            container.mux(packet)
+    return copy
+
+
+def trimmed(packets):
+    """Negative times become an edit list, as when a phone trims a clip."""
+    for packet in packets:
+        packet.pts, packet.dts = packet.pts - 7 * packet.duration, packet.dts - 7 * packet.duration
+    return packets
+
+
+def stamped_as_decoded(packets):
+    for packet in packets:
+        packet.pts = packet.dts = packet.dts + 2 * packet.duration
+    return packets
+
+
+def from_key_frame(packets):
+    return packets[[place for place, packet in enumerate(packets) if packet.is_keyframe][1] :]
+
+
 @pytest.fixture
 def decoded_frames(monkeypatch):
     calls = []
-    advance = Decoder.advance
-    monkeypatch.setattr(Decoder, "advance", lambda self: calls.append(1) or advance(self))
+    pictures = Decoder._decode
+
+    def counted(self, packets):
+        for frame in pictures(self, packets):
+            calls.append(1)
+            yield frame
+
+    monkeypatch.setattr(Decoder, "_decode", counted)
     return calls
 
 
+def assert_one_numbering(path, *, indexed):
+    """Every way to a frame gives the picture that PyAV gives when it decodes the whole file."""
+    expected = decode(path)
+    length = len(expected)
+    with closing(open_source(path)) as source:
+        for start in [length - 20, *np.random.default_rng(0).permutation(length)[:20], 76, 75, 74]:
+            assert np.array_equal(list(source.frames(start, start + 3)), expected[start:][:3])
+        assert source.count() == length
+        assert (source._numbering.index is not None) == indexed
+    with closing(open_source(path)) as source:
+        assert np.array_equal(list(source.reversed_frames(3, length + 50)), expected[:2:-1])
+        assert np.array_equal(list(source.frames()), expected)
+        assert (source.count(), source.truncated) == (length, False)
+        times = source.times()
+        assert len(times) == length
+        assert times == sorted(set(times))
+
+
 @pytest.mark.parametrize(
-    ("name", "how"),
+    ("name", "how", "indexed"),
     [
-        ("b-frames.mp4", {}),
-        ("open-gop.mkv", {"options": OPEN_GOP}),
-        ("one-gop.mp4", {"options": ONE_GOP}),
-        ("variable.mp4", {"times": list(itertools.accumulate([1, 4, 1, 9, 2] * 26))}),
-        ("late.ts", {"times": range(900, 900 + LENGTH)}),
-        ("no-timestamps.h264", {}),
-        ("reordered.avi", {}),
-        ("intra.avi", {"codec": "mjpeg", "options": {}, "pix_fmt": "yuvj420p"}),
-        ("ten-bit.mov", {"codec": "libx265", "options": HEVC, "pix_fmt": "yuv420p10le"}),
+        ("b-frames.mp4", {}, True),
+        ("open-gop.mkv", {"options": OPEN_GOP}, True),
+        ("open-gop.mp4", {"options": OPEN_GOP}, True),
+        ("one-gop.mp4", {"options": ONE_GOP}, True),
+        ("variable.mp4", {"times": list(itertools.accumulate([1, 4, 1, 9, 2] * 26))}, True),
+        ("late.ts", {"times": range(900, 900 + LENGTH)}, True),
+        ("intra.avi", {"codec": "mjpeg", "options": {}, "pix_fmt": "yuvj420p"}, True),
+        ("ten-bit.mov", {"codec": "libx265", "options": HEVC, "pix_fmt": "yuv420p10le"}, True),
+        ("layers.mp4", {"codec": "libx265", "options": LAYERED_HEVC}, True),
+        ("vp9.webm", {"codec": "libvpx-vp9", "options": {"g": "25", "cpu-used": "8"}}, True),
+        ("vp8.webm", {"codec": "libvpx", "options": {"g": "25"}}, True),
+        ("opencv.mp4", {"codec": "mpeg4", "options": {}}, True),
+        ("broadcast.ts", {"codec": "mpeg2video", "options": {"bf": "2"}}, True),
+        ("refreshed.mp4", {"options": {"x264-params": "keyint=25:intra-refresh=1"}}, False),
+        ("interlaced.mp4", {"options": {"x264-params": "keyint=25:tff=1"}}, False),
+        ("no-timestamps.h264", {}, False),
+        ("reordered.avi", {}, False),
     ],
 )
-def test_frame_n_is_one_picture_however_it_is_reached(tmp_path, name, how):
-    path = encode(tmp_path / name, **how)
-    expected = decode(path)
-    assert len(expected) == LENGTH
+def test_frame_n_is_one_picture_however_it_is_reached(tmp_path, name, how, indexed):
+    assert_one_numbering(encode(tmp_path / name, **how), indexed=indexed)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "indexed"),
+    [
+        ("trimmed.mp4", trimmed, True),
+        ("wrongly-stamped.mp4", stamped_as_decoded, False),
+        ("cut-at-open-gop.mkv", from_key_frame, True),
+    ],
+)
+def test_frame_n_is_one_picture_in_an_edited_file(tmp_path, name, change, indexed):
+    path = remux(encode(tmp_path / "a.mp4", options=OPEN_GOP), name, change)
+    assert_one_numbering(path, indexed=indexed)
+
+
+def test_recordings_joined_end_to_end_are_counted(tmp_path):
+    path = encode(tmp_path / "a.ts")
+    path.write_bytes(path.read_bytes() * 2)
+    assert_one_numbering(path, indexed=False)
+
+
+def test_a_late_frame_and_the_count_cost_little_decoding(tmp_path, decoded_frames):
+    with closing(open_source(encode(tmp_path / "a.mp4"))) as source:
+        assert source.count() == LENGTH
+        before = len(decoded_frames)
+        assert before <= TRIAL_FRAMES + 1
+        source.frame(122)
+        # Fewer than the 23 since the key frame, because nothing refers to half of them.
+        assert len(decoded_frames) - before <= 15
+
+
+def spoil_packet(path, number):
+    with av.open(path) as container:
+        packet = list(container.demux(video=0))[number]
+    with path.open("r+b") as file:
+        file.seek(packet.pos)
+        file.write(b"\xff" * packet.size)
+    return path
+
+
+@pytest.mark.parametrize("start", [0, 40])
+def test_damage_that_the_index_cannot_see_is_still_a_break(tmp_path, start):
+    path = spoil_packet(encode(tmp_path / "a.mp4"), 60)
     with closing(open_source(path)) as source:
-        assert np.array_equal(list(source.reversed_frames(3, LENGTH + 50)), expected[:2:-1])
-        for start in (101, 76, 75, 74, 0, 128, 49):
-            assert np.array_equal(list(source.frames(start, start + 4)), expected[start:][:4])
-        assert np.array_equal(list(source.frames()), expected)
-        assert (source.count(), source.truncated) == (LENGTH, False)
+        before_the_break = list(source.frames())
+    with closing(open_source(path)) as source:
+        source.count()
+        frames = list(source.frames(start))
+        assert start + len(frames) == len(before_the_break) < 64
+        assert np.array_equal(frames[:-2], before_the_break[start:-2])
+        assert (source.count(), source.truncated) == (len(before_the_break), True)
+
+
+def test_a_backward_pass_never_steps_silently_over_damage(tmp_path):
+    path = spoil_packet(encode(tmp_path / "a.mp4"), 60)
+    with (
+        closing(open_source(path)) as source,
+        pytest.raises(InputError, match=r"damaged at frame (59|60)"),
+    ):
+        list(source.reversed_frames(0, 120))
 
 
 @pytest.mark.parametrize(("name", "options"), [("a.mp4", B_FRAMES), ("a.h264", ONE_GOP)])
@@ -85,9 +199,8 @@ def test_reading_span_after_span_both_ways_is_linear(tmp_path, decoded_frames, n
 
 def test_a_backward_pass_seeks(tmp_path, decoded_frames):
     with closing(open_source(encode(tmp_path / "a.mp4"))) as source:
-        source.count()
         next(source.reversed_frames(0, LENGTH))
-    assert len(decoded_frames) <= LENGTH + 25
+    assert len(decoded_frames) < LENGTH / 2
 
 
 def test_a_stretch_longer_than_the_spool_is_reversed_in_parts(tmp_path, monkeypatch):

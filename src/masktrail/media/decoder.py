@@ -1,5 +1,6 @@
 """One pass of FFmpeg through a video file."""
 
+import itertools
 import zlib
 from collections import deque
 from collections.abc import Iterator
@@ -8,19 +9,18 @@ from typing import NamedTuple
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.codec.context import ThreadType
 from av.video.reformatter import VideoReformatter
 
-from masktrail.errors import InputError
+from masktrail.cores import usable_cores
+from masktrail.media.container import DECODER_OPTIONS, open_container, picture_stream
 
-# Containers that hold their own pictures. Playlists and scripts, which name other files and
-# addresses, are left out.
-SELF_CONTAINED_FORMATS = (
-    "apng,asf,av1,avi,cine,dnxhd,dv,flv,gif,h263,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,"
-    "mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,rm,ser,vc1,vvc,wtv,yuv4mpegpipe"
-)
 # Neighbouring spans share a keyframe, so the next read often starts just behind the last one.
 REMEMBERED_FRAMES = 2
+# Each thread holds pictures of its own, and more than these hardly shorten a jump.
+MOST_THREADS = 4
+# The byte of an HEVC configuration record whose bits 3 to 5 count the temporal layers.
+HEVC_LAYERS_BYTE = 21
 
 
 class Landmark(NamedTuple):
@@ -31,38 +31,28 @@ class Landmark(NamedTuple):
     checksum: int
 
 
-def open_container(path: Path) -> InputContainer:
-    """Open a local file that holds a video stream."""
-    options = {"protocol_whitelist": "file", "format_whitelist": SELF_CONTAINED_FORMATS}
-    try:
-        container = av.open(
-            f"file:{path.absolute()}", container_options=options, metadata_errors="ignore"
-        )
-    except av.FFmpegError as error:
-        cause = error.strerror if isinstance(error, OSError) else "damaged, or not a video"
-        raise InputError(
-            f"Cannot read {path} ({cause}). Give a video file, a folder of images "
-            "or a multi-page TIFF."
-        ) from error
-    if not container.streams.video:
-        container.close()
-        raise InputError(f"{path} has no video stream. Give a file with pictures in it.")
-    return container
-
-
 class Decoder:
-    """Counts decoded frames, which is the only numbering that holds for every file."""
+    """Counts decoded frames, which is the only numbering that holds for every file.
 
-    def __init__(self, path: Path) -> None:
+    One that `jumps` takes its count from an index. It decodes on several threads, which blurs
+    where a damaged file breaks off.
+    """
+
+    def __init__(self, path: Path, *, jumps: bool = False) -> None:
         self.container = open_container(path)
-        self.stream = self.container.streams.video[0]
-        if isinstance(best := self.container.streams.best("video"), av.VideoStream):
-            self.stream = best
+        self.stream = picture_stream(self.container)
+        self.stream.codec_context.options = dict(DECODER_OPTIONS)
+        self.stream.codec_context.thread_count = min(usable_cores(), MOST_THREADS)
+        self.jumps = jumps
+        if jumps:
+            self.stream.codec_context.thread_type = ThreadType.AUTO
         self.position = 0
         """The number of the next frame to be decoded."""
         self.broke = False
         self._recent: deque[av.VideoFrame] = deque(maxlen=REMEMBERED_FRAMES)
-        self._pictures = self._decode()
+        self._pictures = self._decode(self.container.demux(self.stream))
+        self._skips = _can_skip(self.stream)
+        self._wanted_pts: int | None = None
         self._reformatter = VideoReformatter()
 
     @property
@@ -97,6 +87,43 @@ class Decoder:
                 return True
         return False
 
+    def enter(self, key_pts: int, pts: int) -> bool:
+        """Seek to `pts` and pass over packets up to a key frame's; false if that does not come."""
+        try:
+            self.container.seek(pts, stream=self.stream)
+            packets = self.container.demux(self.stream)
+            for packet in packets:
+                if packet.is_discard or not packet.is_keyframe:
+                    continue
+                if packet.pts == key_pts:
+                    self._pictures = self._decode(itertools.chain([packet], packets))
+                    return True
+                if packet.pts is None or packet.pts > key_pts:
+                    break
+        except av.FFmpegError:
+            pass
+        return False
+
+    def skip_to(self, number: int, pts: int, key_pts: int | None = None) -> bool:
+        """Decode no more than the picture at `pts` needs, and call that frame `number`.
+
+        After `enter`, the picture at `key_pts` must prove to be a key frame.
+        """
+        self._wanted_pts = pts
+        self._recent.clear()
+        for frame in self._pictures:
+            if frame.pts is None or frame.pts > pts:
+                break
+            if key_pts is not None and frame.pts >= key_pts:
+                if frame.pts > key_pts or not frame.key_frame or frame.is_corrupt:
+                    break
+                key_pts = None
+            if frame.pts == pts:
+                self._recent.append(frame)
+                self.position = number + 1
+                return True
+        return False
+
     def rgb(self, frame: av.VideoFrame, size_wh: tuple[int, int]) -> np.ndarray:
         """A frame's pixels as stored, scaled if the stream has changed size."""
         return self._reformatter.reformat(frame, *size_wh, "rgb24", threads=1).to_ndarray()
@@ -108,10 +135,13 @@ class Decoder:
     def close(self) -> None:
         self.container.close()
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
+    def _decode(self, packets: Iterator["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:
         started = False
         try:
-            for packet in self.container.demux(self.stream):
+            for packet in packets:
+                if self._skips and self._wanted_pts is not None:
+                    early = packet.pts is not None and packet.pts < self._wanted_pts
+                    self.stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
                 try:
                     frames = self.stream.decode(packet)
                 except av.InvalidDataError:
@@ -127,3 +157,12 @@ class Decoder:
                 yield from self.stream.decode(None)
             except av.FFmpegError:
                 return
+
+
+def _can_skip(stream: av.VideoStream) -> bool:
+    """Whether no picture depends on those that FFmpeg takes for non-reference ones."""
+    if stream.name != "hevc":
+        return stream.name == "h264"
+    # In HEVC a higher temporal layer may still refer to them.
+    record = stream.codec_context.extradata or b""
+    return len(record) > HEVC_LAYERS_BYTE and record[0] == record[HEVC_LAYERS_BYTE] >> 3 & 7 == 1

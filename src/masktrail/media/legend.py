@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, label_dtype, unlabelled_value
 from masktrail.errors import InputError
+from masktrail.media.limits import check_label_count
 from masktrail.media.masks import NumberedMask, PaintedMask, read_mask
 from masktrail.media.paints import BLACK, SAME_PAINT, WHITE, Colour
 
@@ -52,6 +53,7 @@ class Legend:
         self._shown_as = {tuple(colour): i for i, colour in enumerate(palette[:-1].tolist())}
         self._paints: dict[Colour, Colour] = {BLACK: BLACK} | {c: c for c in self.colours}
         files = [self._survey(path) for path in paths]
+        check_label_count(len(set(self._paints.values()) - {BLACK}), "The set of masks")
         self._top_is_unlabelled = any(
             file.ids and (one_tool or file.has_top_value) for file in files
         )
@@ -87,9 +89,9 @@ class Legend:
     def _paint(self, colour: Colour, *, exact: bool) -> Colour:
         """The paint that a colour stands for: an estimate joins one that was seen before."""
         if colour not in self._paints:
-            nearest = min(self._paints.values(), key=lambda paint: math.dist(paint, colour))
-            same = not exact and math.dist(nearest, colour) <= SAME_PAINT
-            self._paints[colour] = nearest if same else colour
+            seen = [colour] if exact else self._paints.values()
+            nearest = min(seen, key=lambda paint: math.dist(paint, colour))
+            self._paints[colour] = nearest if math.dist(nearest, colour) <= SAME_PAINT else colour
         return self._paints[colour]
 
     def _number_greys(self, files: list[_Contents]) -> None:
@@ -107,11 +109,13 @@ class Legend:
                 self.colours[WHITE] = _the_one_object(earlier, file.path)
             here = {self.colours[colour] for colour in file.colours if colour in self.colours}
             new = [colour for colour in file.colours if colour not in self.colours]
+            taken = earlier.union(self.colours.values())
+            free = itertools.filterfalse(taken.__contains__, itertools.count(1))
             for colour in sorted(new, key=lambda colour: colour not in self._shown_as):
                 label = self._shown_as.get(colour)
                 if label is None or label in here:
-                    taken = earlier.union(self.colours.values())
-                    label = next(i for i in itertools.count(1) if i not in taken)
+                    label = next(free)
+                taken.add(label)
                 self.colours[colour] = label
                 here.add(label)
             earlier |= (here - {0}) | file.ids

@@ -14,8 +14,9 @@ from PIL import ImageOps
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.errors import InputError
 from masktrail.media.atomic import whole_file
+from masktrail.media.limits import check_label_count, check_size
 from masktrail.media.paints import BLACK, WHITE, Colour, separate_paints
-from masktrail.media.pictures import DEEP_GREY_MODES, JPEG_FORMATS, readable
+from masktrail.media.pictures import DEEP_GREY_MODES, JPEG_FORMATS, open_picture, readable
 
 # Share of neighbouring pixels that are equal in paint on a clear layer, and not in a cut-out.
 LEAST_PAINT_EVENNESS = 0.8
@@ -45,7 +46,7 @@ class PaintedMask:
 
 def read_mask(path: Path) -> NumberedMask | PaintedMask:
     """Read a mask file of any kind, upright."""
-    with readable(path), PIL.Image.open(path) as file:
+    with readable(path), open_picture(path) as file:
         lossy = file.format in JPEG_FORMATS or (file.format == "WEBP" and _is_lossy_webp(path))
         picture = ImageOps.exif_transpose(file)
     if picture.mode == "P":
@@ -61,6 +62,7 @@ def read_mask(path: Path) -> NumberedMask | PaintedMask:
         raise InputError(
             f"{path} looks like a photograph, not a mask. Paint each object in one flat colour."
         )
+    check_label_count(len(set(mask.colours) - {BLACK}), path)
     return mask
 
 
@@ -77,6 +79,7 @@ def write_mask(path: Path, labels: Labels, palette: NDArray[np.uint8]) -> None:
 def fit_mask(labels: Labels, size_wh: tuple[int, int], name: str) -> Labels:
     """Scale labels to `size_wh`, provided that they have its aspect ratio."""
     (height, width), (new_width, new_height) = labels.shape, size_wh
+    check_size(width, height, name)
     if (width, height) == size_wh:
         return labels
     # Whoever scaled the picture rounded a side of the smaller one by up to a pixel.
@@ -115,7 +118,9 @@ def _deep_mask(values: NDArray[Any], path: Path) -> NumberedMask | PaintedMask:
         matte = _painted_mask(np.dstack([(labels >> 8).astype(np.uint8)] * 3), lossy=False)
         if matte is not None and not matte.exact:
             return matte
-    return NumberedMask(labels, frozenset(np.flatnonzero(np.bincount(labels.ravel())).tolist()))
+    present = frozenset(np.flatnonzero(np.bincount(labels.ravel())).tolist())
+    check_label_count(len(present - {0, unlabelled_value(labels)}), path)
+    return NumberedMask(labels, present)
 
 
 def _painted_mask(image: Image, *, lossy: bool) -> PaintedMask | None:

@@ -1,5 +1,7 @@
 """Decoding one picture file, or one page of it."""
 
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,12 +15,30 @@ from PIL import ExifTags, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from masktrail.errors import InputError
+from masktrail.media.limits import SIZE_ADVICE, check_size
 
 DEEP_GREY_MODES = frozenset({"I", "I;16", "I;16B", "I;16L", "I;16N", "F"})
 SIDEWAYS_ORIENTATIONS = frozenset({5, 6, 7, 8})
 JPEG_FORMATS = frozenset({"JPEG", "MPO"})
 JPEG_END = b"\xff\xd9"
 OPENCV_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
+# Whatever the suffix says. Of Pillow's other formats, some are programs that it hands to a tool.
+PICTURE_FORMATS = (
+    "PNG",
+    "JPEG",
+    "TIFF",
+    "BMP",
+    "PPM",
+    "WEBP",
+    "GIF",
+    "AVIF",
+    "JPEG2000",
+    "PSD",
+    "TGA",
+)
+
+# The filters on warnings belong to the whole process.
+_filtering = threading.Lock()
 
 
 @contextmanager
@@ -32,16 +52,30 @@ def readable(path: Path) -> Iterator[None]:
         raise InputError(f"There is no file {path}. Check the path.") from None
     except UnidentifiedImageError:
         raise InputError(f"{path} is not an image. Replace it or remove it.") from None
+    except PIL.Image.DecompressionBombError:
+        raise InputError(f"{path} declares a huge size. {SIZE_ADVICE}") from None
     except (
         OSError,
         EOFError,
         SyntaxError,
         TypeError,
         ValueError,
-        PIL.Image.DecompressionBombError,
     ) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {path} ({cause}). Replace it or remove it.") from error
+
+
+def open_picture(path: Path) -> ImageFile:
+    """Read a picture's header, inside `readable`, and refuse a size past the limit."""
+    with _filtering, warnings.catch_warnings():
+        warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
+        picture = PIL.Image.open(path, formats=PICTURE_FORMATS)
+    try:
+        check_size(*picture.size, path)
+    except InputError:
+        picture.close()
+        raise
+    return picture
 
 
 def upright_size(picture: ImageFile) -> tuple[int, int]:

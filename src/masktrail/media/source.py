@@ -14,6 +14,9 @@ Frames = Generator[Image, None, None]
 
 # Hashing more than this would hold up the first mask by over a quarter of a second.
 MOST_HASHED_BYTES = 256 << 20
+# A larger source is sampled evenly, in few enough places for a spinning disk, and every file at
+# least at its start, middle and end.
+SAMPLES, SAMPLE_BYTES, LEAST_SAMPLES_A_FILE = 512, 16 << 10, 3
 
 
 class TruncatedVideoError(InputError):
@@ -37,6 +40,8 @@ class FrameSource(ABC):
     length_hint: int | None
     """For progress bars only: a video file's header can be wrong or silent."""
     path: Path | None = None
+    pixel_aspect = Fraction(1)
+    """A pixel's width over its height, as a player shows it."""
     fps: Fraction | None = None
     truncated: bool = False
     """Whether reading has met a break in the file. The frames just end there."""
@@ -51,11 +56,15 @@ class FrameSource(ABC):
 
     @abstractmethod
     def count(self) -> int:
-        """The exact number of frames. A video file is decoded to its end to find it."""
+        """The exact number of frames. A video file that has no index is decoded to find it."""
 
     @abstractmethod
     def fingerprint(self) -> str:
         """A digest that changes when the frames do."""
+
+    def times(self, stop: int | None = None) -> list[Fraction] | None:
+        """When each frame before `stop` is shown, in seconds on the file's clock, if it has one."""
+        return None
 
     def close(self) -> None:  # noqa: B027 (most sources keep nothing open)
         """Release any files that are kept open between reads."""
@@ -84,14 +93,21 @@ class FrameSource(ABC):
 
 
 def fingerprint_files(paths: Sequence[Path]) -> str:
-    """A digest of the files' contents or, when they are large, of their sizes and dates."""
-    stats = [path.stat() for path in paths]
-    by_content = sum(stat.st_size for stat in stats) <= MOST_HASHED_BYTES
+    """A digest of the files' contents or, when they are large, of their sizes and samples.
+
+    Dates are left out, so that a copy has the digest of its original.
+    """
+    sizes = [path.stat().st_size for path in paths]
+    total = sum(sizes)
     digest = hashlib.sha256()
-    for path, stat in zip(paths, stats, strict=True):
-        if by_content:
-            with path.open("rb") as file:
+    for path, size in zip(paths, sizes, strict=True):
+        with path.open("rb", buffering=0) as file:
+            if total <= MOST_HASHED_BYTES:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-        else:
-            digest.update(f"{stat.st_size} {stat.st_mtime_ns};".encode())
+                continue
+            digest.update(f"{size};".encode())
+            gaps = max(SAMPLES * size // total, LEAST_SAMPLES_A_FILE - 1)
+            for sample in range(gaps + 1):
+                file.seek(max(size - SAMPLE_BYTES, 0) * sample // gaps)
+                digest.update(file.read(SAMPLE_BYTES))
     return digest.hexdigest()

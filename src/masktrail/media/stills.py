@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
+from PIL.ImageFile import ImageFile
 
 from masktrail.arrays import Image
 from masktrail.errors import InputError
-from masktrail.media.pictures import decode_picture, readable, upright_size
+from masktrail.media.limits import check_size
+from masktrail.media.pictures import decode_picture, open_picture, readable, upright_size
 from masktrail.media.source import Frames, FrameSource, fingerprint_files
 
 PICTURE_SUFFIXES = frozenset(
@@ -83,6 +84,7 @@ class StillFrames(FrameSource):
 
     def _check_size(self, index: int, size_wh: tuple[int, int]) -> None:
         if index == 0 and not hasattr(self, "size_wh"):
+            check_size(*size_wh, self.path or "The video")
             self.size_wh = size_wh
         if size_wh != self.size_wh:
             raise InputError(
@@ -115,7 +117,7 @@ class PictureFolder(StillFrames):
         self._numbers = {name: index for index, name in enumerate(pictures)}
         self.length_hint = len(self._files)
         for index, file in enumerate(self._files):
-            with readable(file), PIL.Image.open(file) as picture:
+            with readable(file), open_picture(file) as picture:
                 self._check_size(index, upright_size(picture))
 
     def frame_name(self, index: int) -> str:
@@ -134,7 +136,7 @@ class PictureFolder(StillFrames):
 
     def _pixels(self, index: int) -> NDArray[Any]:
         file = self._files[index]
-        with readable(file), PIL.Image.open(file) as picture:
+        with readable(file), open_picture(file) as picture:
             return decode_picture(picture, file)
 
 
@@ -147,8 +149,8 @@ class PictureStack(StillFrames):
         self.path = path
         self._turning = threading.Lock()
         # Kept open because it remembers where the pages lie: reopening would walk them again.
-        self._picture: PIL.ImageFile.ImageFile | None = None
-        with readable(path), PIL.Image.open(path) as picture:
+        self._picture: ImageFile | None = None
+        with readable(path), open_picture(path) as picture:
             self.length_hint = getattr(picture, "n_frames", 1) if picture.format != "MPO" else 1
             for index in range(self.length_hint):
                 picture.seek(index)
@@ -169,9 +171,9 @@ class PictureStack(StillFrames):
     def _pixels(self, index: int) -> NDArray[Any]:
         with self._turning, readable(self.path):
             if self.length_hint == 1:
-                with PIL.Image.open(self.path) as picture:
+                with open_picture(self.path) as picture:
                     return decode_picture(picture, self.path)
-            self._picture = self._picture or PIL.Image.open(self.path)
+            self._picture = self._picture or open_picture(self.path)
             self._picture.seek(index)
             return decode_picture(self._picture, self.path)
 

@@ -1,33 +1,35 @@
-"""A video file as a source: frame N is the Nth decoded picture, wherever reading starts.
-
-Timestamps cannot number frames, so decoding notes landmarks as it goes, and a seek counts only
-if it finds the very picture that was noted.
-"""
+"""A video file as a source: frame N is the Nth decoded picture, wherever reading starts."""
 
 import itertools
 import tempfile
 import threading
-from bisect import bisect_right
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
+from contextlib import closing
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from masktrail.arrays import Image
 from masktrail.errors import InputError
-from masktrail.media.decoder import Decoder, Landmark
+from masktrail.media.container import check_declared_size
+from masktrail.media.decoder import Decoder
+from masktrail.media.limits import check_size
+from masktrail.media.numbering import LANDMARK_SPACING, Numbering
 from masktrail.media.source import Frames, FrameSource, fingerprint_files
-from masktrail.media.truncation import is_cut_short
+from masktrail.media.timing import steady_times
 
-# A seek costs about as much as decoding this many frames, so closer landmarks gain nothing.
-LANDMARK_SPACING = 24
 # Passes that each move forward through the file get a decoder of their own, and never seek.
 IDLE_DECODERS = 3
-# A backward pass spools the frames after a landmark; a longer stretch is decoded in parts.
+# A backward pass spools the frames after an entry; a longer stretch is decoded in parts.
 MOST_SPOOLED_BYTES = 2 << 30
+# Reading this many packets for the index takes about as long as decoding one.
+PACKETS_PER_DECODE = 100
+# Decoding on through this many frames is quicker than any jump.
+FEW_FRAMES = 8
 
 
 class VideoFile(FrameSource):
@@ -39,43 +41,53 @@ class VideoFile(FrameSource):
         self.path = path
         # Re-entrant, because the garbage collector can close a reader at any moment.
         self._lock = threading.RLock()
-        self._landmarks: list[Landmark] = []
-        self._seekable = True
-        self._decoded = 0
-        self._count: int | None = None
+        self._numbering = Numbering(path)
+        check_declared_size(path)
         decoder = Decoder(path)
-        first = self._advance(decoder)
-        if first is None:
+        try:
+            if not self._numbering.advance(decoder):
+                raise InputError(
+                    f"No frame of {path} can be decoded. Check that it plays, and is at most 8K."
+                )
+            first = decoder.recall(0)
+            check_size(first.width, first.height, path)
+        except InputError:
             decoder.close()
-            raise InputError(f"No frame of {path} can be decoded. Check that it plays.")
+            raise
         self._idle = [decoder]
-        self._stored_wh = (first.width, first.height)
+        self.stored_wh = (first.width, first.height)
+        """The size before the rotation tag is applied."""
         self._transposed, self._flip = _orientation(first)
-        self.size_wh = (first.height, first.width) if self._transposed else self._stored_wh
+        self.size_wh = (first.height, first.width) if self._transposed else self.stored_wh
+        aspect = decoder.stream.sample_aspect_ratio or Fraction(1)
+        self.pixel_aspect = 1 / aspect if self._transposed else aspect
         self.fps = decoder.stream.average_rate or decoder.stream.guessed_rate
+        self._time_base = decoder.stream.time_base or Fraction(1)
         seconds = (decoder.container.duration or 0) / av.time_base
         self.length_hint = decoder.stream.frames or round(seconds * (self.fps or 0)) or None
 
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
-        if stop is not None and stop <= start:
-            return
-        with self._decoder_for(start) as decoder:
-            for number in itertools.count(start) if stop is None else range(start, stop):
-                while decoder.position <= number:
-                    if self._advance(decoder) is None:
-                        return
-                yield self._upright(decoder.rgb(decoder.recall(number), self._stored_wh))
+        with closing(self._read(start, stop)) as pictures:
+            for picture, decoder in pictures:
+                yield self.upright(decoder.rgb(picture, self.stored_wh))
+
+    def pictures(self, start: int, stop: int | None) -> Generator[av.VideoFrame, None, None]:
+        """The same frames as they were decoded: not turned, and at their own depth."""
+        with closing(self._read(start, stop)) as pictures:
+            for picture, _ in pictures:
+                yield picture
 
     def reversed_frames(self, start: int, stop: int) -> Frames:
         width, height = self.size_wh
         frame_bytes = height * width * 3
         most_spooled = max(MOST_SPOOLED_BYTES // frame_bytes, 1)
-        if stop - max(start, self._decoded) > LANDMARK_SPACING:
-            # Find the landmarks first, or everything up to `stop` would be spooled.
-            list(self.frames(stop - 1, stop))
+        if stop - max(start, self._numbering.counted) > LANDMARK_SPACING:
+            # Find the entries first, or everything up to `stop` would be spooled.
+            list(self.pictures(stop - 1, stop))
         with tempfile.TemporaryFile() as spool:
             while stop > start:
-                first = max(start, self._nearest_entry(stop - 1), stop - most_spooled)
+                entry = self._numbering.entry(max(stop - LANDMARK_SPACING, start))
+                first = max(start, entry, stop - most_spooled)
                 spool.seek(0)
                 spooled = sum(spool.write(frame.data) for frame in self.frames(first, stop))
                 for offset in reversed(range(0, spooled, frame_bytes)):
@@ -83,13 +95,26 @@ class VideoFile(FrameSource):
                     spool.seek(offset)
                     spool.readinto(frame.data)
                     yield frame
-                stop = first if self._count is None else min(first, self._count)
+                count = self._numbering.count
+                stop = first if count is None else min(first, count)
 
     def count(self) -> int:
-        with self._decoder_for(self._decoded) as decoder:
-            while self._count is None:
-                self._advance(decoder)
-        return self._count
+        numbering = self._numbering
+        if numbering.count is None and (index := numbering.read_index()):
+            return len(index.stamps)
+        if numbering.count is None:
+            for _ in self._read(numbering.counted, None):
+                pass
+        assert numbering.count is not None
+        return numbering.count
+
+    def times(self, stop: int | None = None) -> list[Fraction]:
+        if index := self._numbering.read_index():
+            return [pts * self._time_base for pts in index.stamps[:stop]]
+        # A few more, because timestamps may be in the order of decoding.
+        pictures = self.pictures(0, stop and stop + LANDMARK_SPACING)
+        stamps = [picture.pts for picture in pictures]
+        return steady_times(stamps, self._time_base, self.fps)[:stop]
 
     def fingerprint(self) -> str:
         return fingerprint_files([self.path])
@@ -99,43 +124,33 @@ class VideoFile(FrameSource):
             while self._idle:
                 self._idle.pop().close()
 
-    def _advance(self, decoder: Decoder) -> av.VideoFrame | None:
-        """Decode one frame, and note what it tells about the file."""
-        number = decoder.position
-        frame = decoder.advance()
-        if frame is None:
-            self.truncated = decoder.broke or is_cut_short(self.path, decoder.stream)
-            self._count = number
-            return None
-        with self._lock:
-            self._decoded = max(self._decoded, number + 1)
-            last = self._landmarks[-1] if self._landmarks else None
-            if (
-                frame.key_frame
-                and frame.pts is not None
-                and (
-                    not last or (number >= last.number + LANDMARK_SPACING and frame.pts > last.pts)
-                )
-            ):
-                self._landmarks.append(Landmark(number, frame.pts, decoder.checksum(frame)))
-        return frame
+    def upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        """A stored picture as a player shows it."""
+        if self._transposed:
+            pixels = cv2.transpose(pixels)
+        if self._flip is not None:
+            pixels = cv2.flip(pixels, self._flip)
+        return np.ascontiguousarray(pixels)
 
-    def _entry_landmarks(self, number: int) -> list[Landmark]:
-        """The last two landmarks up to frame `number`; none if reading must start at frame 0."""
-        found = bisect_right(self._landmarks, number, key=lambda landmark: landmark.number)
-        return self._landmarks[found - 2 : found] if found > 1 and self._seekable else []
-
-    def _nearest_entry(self, number: int) -> int:
-        landmarks = self._entry_landmarks(number)
-        return landmarks[-1].number if landmarks else 0
-
-    @contextmanager
-    def _decoder_for(self, number: int) -> Iterator[Decoder]:
-        """Lend the decoder that reaches frame `number` soonest."""
-        decoder = self._take_idle(number) or self._open_near(number)
+    def _read(
+        self, start: int, stop: int | None
+    ) -> Generator[tuple[av.VideoFrame, Decoder], None, None]:
+        if stop is not None and stop <= start:
+            return
+        decoder = self._decoder_for(start)
         reusable = False
         try:
-            yield decoder
+            for number in itertools.count(start) if stop is None else range(start, stop):
+                while decoder.position <= number:
+                    if self._numbering.advance(decoder):
+                        continue
+                    if not decoder.jumps or self._numbering.index:
+                        self.truncated = self._numbering.truncated
+                        reusable = True
+                        return
+                    decoder.close()
+                    decoder = self._decoder_for(number)
+                yield decoder.recall(number), decoder
             reusable = True
         except GeneratorExit:
             reusable = True
@@ -147,41 +162,46 @@ class VideoFile(FrameSource):
             else:
                 decoder.close()
 
+    def _decoder_for(self, number: int) -> Decoder:
+        """Take the decoder that reaches frame `number` soonest."""
+        numbering = self._numbering
+        worth_indexing = max((self.length_hint or 0) // PACKETS_PER_DECODE, LANDMARK_SPACING)
+        if number - numbering.counted > worth_indexing:
+            numbering.read_index()
+        if numbering.index is None:
+            return self._take_idle(number, numbering.entry(number)) or numbering.open_near(number)
+        if near := self._take_idle(number, number - FEW_FRAMES):
+            return near
+        if number <= FEW_FRAMES:
+            return Decoder(self.path)
+        decoder = self._take_idle(number, numbering.entry(number), must_jump=True)
+        decoder = decoder or Decoder(self.path, jumps=True)
+        if numbering.jump(decoder, number):
+            return decoder
+        decoder.close()
+        return self._decoder_for(number)
+
     def _park(self, decoder: Decoder) -> None:
         with self._lock:
             self._idle.append(decoder)
             if len(self._idle) > IDLE_DECODERS:
                 self._idle.pop(0).close()
 
-    def _take_idle(self, number: int) -> Decoder | None:
+    def _take_idle(self, number: int, least: int, *, must_jump: bool = False) -> Decoder | None:
+        """The idle decoder that is nearest to a frame, of those that have reached `least`."""
         with self._lock:
-            entry = self._nearest_entry(number)
             useful = [
-                idle for idle in self._idle if idle.earliest <= number and idle.position >= entry
+                idle
+                for idle in self._idle
+                if idle.earliest <= number
+                and idle.position >= least
+                and (self._numbering.index is not None if idle.jumps else not must_jump)
             ]
             if not useful:
                 return None
             nearest = max(useful, key=lambda idle: idle.position)
             self._idle.remove(nearest)
             return nearest
-
-    def _open_near(self, number: int) -> Decoder:
-        if landmarks := self._entry_landmarks(number):
-            # Some containers land after the time asked for, so the landmark before is tried too.
-            for aim in reversed(landmarks):
-                decoder = Decoder(self.path)
-                if decoder.seek(landmarks[-1], aim.pts):
-                    return decoder
-                decoder.close()
-            self._seekable = False
-        return Decoder(self.path)
-
-    def _upright(self, pixels: np.ndarray) -> Image:
-        if self._transposed:
-            pixels = cv2.transpose(pixels)
-        if self._flip is not None:
-            pixels = cv2.flip(pixels, self._flip)
-        return np.ascontiguousarray(pixels)
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:

@@ -1,0 +1,59 @@
+"""Opening a video file, so that FFmpeg reads that file alone and believes no huge size."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from masktrail.errors import InputError
+from masktrail.media.limits import LONGEST_SIDE, check_size
+
+# Containers that hold their own pictures. Playlists and scripts, which name other files and
+# addresses, are left out.
+SELF_CONTAINED_FORMATS = (
+    "apng,asf,av1,avi,cine,dnxhd,dv,flv,gif,h263,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,"
+    "mpeg,mpegts,mpegvideo,mxf,nut,obu,ogg,rm,ser,vc1,vvc,wtv,yuv4mpegpipe"
+)
+# Codecs pad a picture to whole blocks, of up to this many pixels a side.
+LARGEST_BLOCK = 128
+DECODER_OPTIONS = {"max_pixels": str((LONGEST_SIDE + LARGEST_BLOCK) ** 2)}
+
+
+def open_container(path: Path, *, probe_pictures: bool = True) -> InputContainer:
+    """Open a local file that holds a video stream. FFmpeg probes by decoding, unless told not."""
+    options = {"protocol_whitelist": "file", "format_whitelist": SELF_CONTAINED_FORMATS}
+    if not probe_pictures:
+        options["codec_whitelist"] = "none"
+    try:
+        container = av.open(
+            f"file:{path.absolute()}",
+            options=dict(DECODER_OPTIONS),
+            container_options=options,
+            metadata_errors="ignore",
+        )
+    except av.FFmpegError as error:
+        cause = error.strerror if isinstance(error, OSError) else "damaged, or not a video"
+        raise InputError(
+            f"Cannot read {path} ({cause}). Give a video file, a folder of images "
+            "or a multi-page TIFF."
+        ) from error
+    if not any(stream.codec_context for stream in container.streams.video):
+        container.close()
+        raise InputError(
+            f"{path} has no video stream in a known codec. Give a file with pictures in it."
+        )
+    return container
+
+
+def picture_stream(container: InputContainer) -> av.VideoStream:
+    """The stream that a player would show."""
+    best = container.streams.best("video")
+    streams = [best] if isinstance(best, av.VideoStream) else []
+    return next(stream for stream in (*streams, *container.streams.video) if stream.codec_context)
+
+
+def check_declared_size(path: Path) -> None:
+    """Refuse a file whose headers give a size past the limit, before any picture is decoded."""
+    with open_container(path, probe_pictures=False) as container:
+        stream = picture_stream(container)
+        check_size(stream.width, stream.height, path)
