@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import cv2
@@ -26,6 +27,35 @@ def real_clips():
     if not folder.is_dir():
         pytest.skip("the real clips are absent: set MASKTRAIL_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("MASKTRAIL_CHROMIUM", ""), "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        # Without a path, Playwright uses the one that `playwright install chromium` fetched.
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A page in a new profile. An error in its scripts fails the test."""
+    errors = []
+
+    def note(message):
+        # A refused request is logged as an error too, and tests provoke those.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            errors.append(message.text)
+
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        opened = context.new_page()
+        opened.on("pageerror", errors.append)
+        opened.on("console", note)
+        yield opened
+    assert not errors
 
 
 @pytest.fixture(scope="session")

@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING
 from masktrail.errors import InputError, MasktrailError, MissingDependencyError
 
 if TYPE_CHECKING:
+    from masktrail.cosegmentation.settings import CosegmentSettings
     from masktrail.drawing import overlay
+    from masktrail.jobs.batch import batch
+    from masktrail.jobs.cosegment import cosegment, cosegment_to_folder
     from masktrail.jobs.demo import demo
+    from masktrail.jobs.drift import drift
     from masktrail.jobs.evaluate import evaluate
     from masktrail.jobs.explain import Explanation, explain
-    from masktrail.jobs.propagate import propagate
+    from masktrail.jobs.export import export
+    from masktrail.jobs.propagate import propagate, propagate_to_folder
     from masktrail.jobs.refine import refine
-    from masktrail.jobs.run import Run, propagate_to_folder
+    from masktrail.jobs.report import report
+    from masktrail.jobs.run import Run
     from masktrail.media import TruncatedVideoError
     from masktrail.metrics import Scores
     from masktrail.occlusion.settings import OcclusionSettings
@@ -21,11 +27,14 @@ if TYPE_CHECKING:
     from masktrail.propagation.result import FrameResult, Merge, NewObject
     from masktrail.propagation.tracker import Tracker
     from masktrail.runs.record import LabelName
-    from masktrail.settings import Settings, preset_settings, read_options
+    from masktrail.runs.stored import StoredRun, open_run
+    from masktrail.settings import FrameRange, Settings, preset_settings, read_options
 
 __all__ = [
     "Box",
+    "CosegmentSettings",
     "Explanation",
+    "FrameRange",
     "FrameResult",
     "InputError",
     "Keyframe",
@@ -39,21 +48,39 @@ __all__ = [
     "Run",
     "Scores",
     "Settings",
+    "StoredRun",
     "Tracker",
     "TruncatedVideoError",
+    "batch",
+    "cosegment",
+    "cosegment_to_folder",
     "demo",
+    "drift",
     "evaluate",
     "explain",
+    "export",
+    "open_run",
     "overlay",
     "preset_settings",
     "propagate",
     "propagate_to_folder",
     "read_options",
     "refine",
+    "report",
 ]
 
 # Imported on first use, so that `masktrail --help` does not wait for Numba and OpenCV.
 _MODULES = {
+    "cosegment": "jobs.cosegment",
+    "cosegment_to_folder": "jobs.cosegment",
+    "CosegmentSettings": "cosegmentation.settings",
+    "report": "jobs.report",
+    "drift": "jobs.drift",
+    "export": "jobs.export",
+    "batch": "jobs.batch",
+    "open_run": "runs.stored",
+    "StoredRun": "runs.stored",
+    "FrameRange": "settings",
     "Box": "propagation.prompts",
     "Explanation": "jobs.explain",
     "FrameResult": "propagation.result",
@@ -74,7 +101,7 @@ _MODULES = {
     "overlay": "drawing",
     "preset_settings": "settings",
     "propagate": "jobs.propagate",
-    "propagate_to_folder": "jobs.run",
+    "propagate_to_folder": "jobs.propagate",
     "refine": "jobs.refine",
     "read_options": "settings",
 }

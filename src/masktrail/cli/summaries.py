@@ -43,5 +43,5 @@ def print_scores(scores: "Scores") -> None:
 
 def _frame(run: "Run", index: int) -> str:
     """A frame's number, with its name where that is not the same number."""
-    name = run.record.frames[index].name
+    name = run.record.frames[run.record.selection.position(index)].name
     return str(index) if name.isdecimal() and int(name) == index else f"{index} ({name})"

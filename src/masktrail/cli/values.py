@@ -30,12 +30,12 @@ def parse_absent(text: str) -> tuple[int, int]:
     return int(frame), int(label)
 
 
-def parse_prompt(text: str, option: str, form: str) -> tuple[int, list[int], int]:
-    """The frame, the whole-pixel coordinates and the id of a box or a point."""
+def parse_prompt(text: str, option: str, form: str, first: int = 0) -> tuple[int, list[int], int]:
+    """The frame, `first` by default, the whole-pixel coordinates and the id of a box or a point."""
     coordinates = ",".join([_COORDINATE] * (form.count(",") + 1))
     pattern = rf"(?:(\d{{1,18}})=)?({coordinates})(?::(\d{{1,9}}))?"
     frame, numbers, label = _match(pattern, text, option, form).groups()
-    return int(frame or 0), [round(float(n)) for n in numbers.split(",")], int(label or 1)
+    return int(frame or first), [round(float(n)) for n in numbers.split(",")], int(label or 1)
 
 
 def parse_label(text: str) -> tuple[int, str, str | None]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from masktrail.drawing import PALETTE, overlay
 from masktrail.errors import InputError
-from masktrail.jobs.run import Progress, Run, propagate_to_folder
+from masktrail.jobs.propagate import propagate_to_folder
+from masktrail.jobs.run import Progress, Run
 from masktrail.media import Legend, PathName, list_pictures
 from masktrail.media.video_writer import write_video
 from masktrail.metrics import Scores, score_masks

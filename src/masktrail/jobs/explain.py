@@ -18,7 +18,7 @@ from masktrail.jobs.explanation_folder import (
     write_explanation_record,
 )
 from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
-from masktrail.jobs.run import Progress
+from masktrail.jobs.watcher import Progress
 from masktrail.media import FrameSource, PathName, Video, write_mask
 from masktrail.media.background import write_behind
 from masktrail.media.video_writer import write_video
@@ -67,12 +67,12 @@ def explain(
         with staged_explanation(folder, inputs) as draft:
             with closing(masked.frames()) as frames, _frame_writer(draft, source) as write:
                 pairs = ((frame.frame, frame.labels) for frame in frames)
-                explained = explain_frames(pairs, settings, reference - numbers.start)
+                explained = explain_frames(pairs, settings, numbers.index(reference))
                 for number, explanation in zip(numbers, explained, strict=True):
                     write((number, explanation))
                     timeline.add(number, explanation.order)
                     if progress:
-                        progress(number - numbers.start + 1, len(numbers))
+                        progress(numbers.index(number) + 1, len(numbers))
             record = {
                 "reference": reference,
                 "settings": asdict(settings),

@@ -18,7 +18,10 @@ from masktrail.media import (
     list_pictures,
     open_source,
 )
-from masktrail.runs.record import MASKS_FOLDER, read_record
+from masktrail.media.selection import select_frames
+from masktrail.runs.record import read_record
+from masktrail.runs.stored import StoredRun
+from masktrail.settings import FrameRange
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +42,8 @@ class MaskedVideo:
         self.source = source
         self.files = _by_frame_number(source, Path(masks))
         """The mask of each frame in `numbers`."""
-        self.numbers = range(min(self.files), max(self.files) + 1)
+        self.numbers = range(min(self.files), max(self.files) + 1, _step_of(Path(masks)))
+        _check_no_gaps(self.numbers, self.files, source, masks)
         self.legend = Legend([*self.files.values()], PALETTE, one_tool=True)
         self._fitter = MaskFitter("the video's")
 
@@ -51,7 +55,8 @@ class MaskedVideo:
 
     def frames(self) -> Generator[MaskedFrame, None, None]:
         """In order. A video that ends before its masks do is refused when that shows."""
-        with closing(self.source.frames(self.numbers.start, self.numbers.stop)) as frames:
+        chosen = FrameRange(self.numbers[0], self.numbers[-1], self.numbers.step)
+        with closing(select_frames(self.source, chosen).frames()) as frames:
             for number in self.numbers:
                 frame = next(frames, None)
                 if frame is None:
@@ -66,15 +71,16 @@ class MaskedVideo:
         return self._fitter.fit(self.legend.read(file), self.source.size_wh, file)
 
     def check_length(self) -> None:
-        """Refuse now a video that ends before its masks do. A video file is decoded to tell."""
+        """Refuse now a video that ends before its masks do."""
         if self.source.count() < self.numbers.stop:
             raise self._too_short()
 
     def _too_short(self) -> InputError:
         count = self.source.count()
+        first = next(file for number, file in self.files.items() if number >= count)
         return InputError(
-            f"{self.files[max(count, self.numbers.start)]} has no frame: the video ends after "
-            f"{count} frames. Give the video that the masks are of."
+            f"{first} has no frame: the video ends after {count} frames. "
+            "Give the video that the masks are of."
         )
 
 
@@ -111,9 +117,9 @@ def mask_files(folder: Path) -> dict[str, Path]:
     record = read_record(folder)
     if record is None:
         return list_pictures(folder)
-    if not record.complete:
-        raise InputError(f"The run in {folder} is unfinished. Repeat the command that began it.")
-    return {frame.name: folder / MASKS_FOLDER / f"{frame.name}.png" for frame in record.frames}
+    run = StoredRun(folder, record)
+    run.require_complete()
+    return {frame.name: run.mask_path(frame) for frame in record.frames}
 
 
 def _by_frame_number(source: FrameSource, folder: Path) -> dict[int, Path]:
@@ -126,9 +132,19 @@ def _by_frame_number(source: FrameSource, folder: Path) -> dict[int, Path]:
                 f"named, such as {source.frame_name(0)}.png."
             )
         files[number] = file
-    if missing := [number for number in range(min(files), max(files)) if number not in files]:
+    return dict(sorted(files.items()))
+
+
+def _step_of(folder: Path) -> int:
+    record = read_record(folder)
+    return record.selection.step if record else 1
+
+
+def _check_no_gaps(
+    numbers: range, files: dict[int, Path], source: FrameSource, folder: PathName
+) -> None:
+    if missing := [number for number in numbers if number not in files]:
         raise InputError(
             f"{folder} has no mask for {len(missing)} of the frames between its first and last, "
             f"the first being {source.frame_name(missing[0])}. Give a mask for each."
         )
-    return dict(sorted(files.items()))

@@ -1,19 +1,15 @@
-"""Propagation as a stream of results."""
+"""Propagation, as a stream of results or into a run folder."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping
 
-from masktrail.jobs.keyframes import Absences, Masks, Prompts, gather_keyframes
-from masktrail.media import FrameSource, TruncatedVideoError, Video, open_source
-from masktrail.propagation.ledger import Ledger
-from masktrail.propagation.merger import merged_throughout
-from masktrail.propagation.plan import Span, plan_spans
-from masktrail.propagation.result import FrameResult
-from masktrail.propagation.spans import propagate_span
-from masktrail.propagation.strokes import resolve_strokes
-from masktrail.settings import Settings, preset_settings
+from masktrail.jobs.keyframes import Absences, Masks, Prompts
+from masktrail.jobs.request import Request
+from masktrail.jobs.run import Run, claim_and_write_run
+from masktrail.jobs.stream import Results, stream_results
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName, Video
+from masktrail.runs.record import LabelName
+from masktrail.settings import ALL_FRAMES, FrameRange, Settings, preset_settings
 
 
 def propagate(
@@ -23,7 +19,8 @@ def propagate(
     *,
     prompts: Prompts | None = None,
     absent: Absences | None = None,
-) -> Generator[FrameResult, None, None]:
+    frames: FrameRange = ALL_FRAMES,
+) -> Results:
     """Follow the keyframes' labels through a video, giving one result a frame, lazily and in order.
 
     Args:
@@ -32,35 +29,36 @@ def propagate(
         preset: `"fast"`, `"accurate"`, `"classic"`, `"plain"` or a `Settings`.
         prompts: `{frame: boxes and points}`, from which keyframes are made.
         absent: `{frame: ids}` that are not in that frame.
+        frames: those to give results for. They keep the source's numbers.
 
     Raises:
         InputError: at the call, for an argument that cannot be used.
         TruncatedVideoError: after the last frame that decodes, if the video breaks off.
     """
-    settings = preset_settings(preset)
-    with closing(open_source(video)) as source:
-        gathered = gather_keyframes(source, masks, prompts or {}, absent or {}, settings)
-        keyframes = resolve_strokes(source, gathered.keyframes, settings)
-        spans = plan_spans(keyframes, settings)
-        return _results(source, spans, settings, Ledger(keyframes, settings))
+    request = Request(masks, prompts or {}, absent or {}, frames=frames)
+    return stream_results(video, request, preset_settings(preset))
 
 
-def _results(
-    source: FrameSource, spans: Sequence[Span], settings: Settings, ledger: Ledger
-) -> Generator[FrameResult, None, None]:
-    with closing(source), TemporaryDirectory(prefix="masktrail-") as checkpoints:
-        results = _in_order(source, spans, settings, Path(checkpoints), ledger)
-        yield from merged_throughout(results) if settings.merges_earlier_frames else results
-        if source.truncated:
-            raise TruncatedVideoError(source.path, source.count())
+def propagate_to_folder(
+    video: Video,
+    masks: Masks,
+    folder: PathName,
+    preset: str | Settings = "fast",
+    *,
+    prompts: Prompts | None = None,
+    absent: Absences | None = None,
+    labels: Mapping[int, str | LabelName] | None = None,
+    frames: FrameRange = ALL_FRAMES,
+    progress: Progress | None = None,
+) -> Run:
+    """Do what `propagate` does, and write the results to a run folder.
 
+    The folder must be new, empty or a run. In a run, only the spans whose keyframes, video or
+    settings have changed are computed again. `labels` gives ids their names.
 
-def _in_order(
-    source: FrameSource,
-    spans: Sequence[Span],
-    settings: Settings,
-    checkpoints: Path,
-    ledger: Ledger,
-) -> Generator[FrameResult, None, None]:
-    for span in spans:
-        yield from propagate_span(source, span, settings, checkpoints, ledger)
+    Raises:
+        InputError: before anything is written, for an argument that cannot be used.
+        TruncatedVideoError: after the run is written, if the video breaks off.
+    """
+    request = Request(masks, prompts or {}, absent or {}, labels or {}, frames)
+    return claim_and_write_run(video, folder, request, preset_settings(preset), progress)

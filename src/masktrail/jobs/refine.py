@@ -11,16 +11,17 @@ import numpy as np
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.errors import InputError
 from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
-from masktrail.jobs.run import Progress, Run
-from masktrail.media import PathName, Video, fit_mask, read_mask
-from masktrail.media.masks import NumberedMask
+from masktrail.jobs.run import Run
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName, Video, fit_mask
 from masktrail.metrics.region import region_similarity
 from masktrail.motion.segments import segment_ids, segment_motions
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.rigid import refine_labels
 from masktrail.runs.claim import claim_folder
-from masktrail.runs.record import KEYFRAMES_FOLDER, RunRecord, SourceRecord, read_record
+from masktrail.runs.record import RunRecord, SourceRecord, read_record
+from masktrail.runs.stored import StoredRun
 from masktrail.runs.writer import RunWriter
 from masktrail.settings import Settings
 from masktrail.settings.regions import RigidOptions
@@ -49,16 +50,16 @@ def refine(
             raise InputError(f"The masks lie in {folder}. Choose another folder for the run.")
         masked.check_length()
         given = read_record(masks)
-        keyframes = _stored_keyframes(masks, given, masked) if given else {}
+        keyframes = _stored_keyframes(StoredRun(masks, given), masked) if given else {}
         with claim_folder(folder, masked.source.path) as previous:
             record = _describe(folder, masked, given, options)
             writer = RunWriter(folder, masked.source, record, previous, ())
             writer.begin(keyframes, ())
             with closing(_results(masked, given, options)) as results:
-                for result in results:
+                for done, result in enumerate(results, 1):
                     writer.write(result)
                     if progress:
-                        progress(result.index + 1, masked.numbers.stop)
+                        progress(done, len(record.selection.among(masked.numbers.stop)))
             record.complete = True
             writer.save()
     return Run(folder, record, reused_frames=0)
@@ -67,11 +68,12 @@ def refine(
 def _results(
     masked: MaskedVideo, given: RunRecord | None, options: RigidOptions
 ) -> Generator[FrameResult, None, None]:
-    for number in range(masked.numbers.start):
+    for number in range(0 if given else masked.numbers.start):
         blank = np.zeros(masked.source.size_wh[::-1], np.uint8)
         yield FrameResult(number, np.full_like(blank, unlabelled_value(blank)), 1.0, {})
     cuts = set(given.cuts) if given else set()
     kept = cuts | {keyframe.index for keyframe in (given.keyframes if given else [])}
+    confidences = {frame.index: frame.label_confidence for frame in given.frames} if given else {}
     before: tuple[Image, Labels] | None = None
     for number, _, frame, labels in masked:
         refined = labels
@@ -79,7 +81,7 @@ def _results(
             motions = segment_motions(frame, labels, *before)
             refined = refine_labels(frame, labels, *before, motions, options)
         before = frame, refined
-        by_id = given.frames[number].label_confidence if given else _agreement(labels, refined)
+        by_id = confidences[number] if given else _agreement(labels, refined)
         yield FrameResult(number, refined, min(by_id.values(), default=1.0), by_id, number in cuts)
 
 
@@ -89,14 +91,11 @@ def _agreement(labels: Labels, refined: Labels) -> dict[int, float]:
     return {label: region_similarity(labels == label, refined == label) for label in ids}
 
 
-def _stored_keyframes(run: Path, record: RunRecord, masked: MaskedVideo) -> dict[int, Keyframe]:
-    keyframes = {}
-    for keyframe in record.keyframes:
-        path = run / KEYFRAMES_FOLDER / f"{keyframe.name}.png"
-        if path.is_file() and isinstance(mask := read_mask(path), NumberedMask):
-            labels = fit_mask(mask.labels, masked.source.size_wh, str(path))
-            keyframes[keyframe.index] = Keyframe(labels)
-    return keyframes
+def _stored_keyframes(run: StoredRun, masked: MaskedVideo) -> dict[int, Keyframe]:
+    return {
+        number: Keyframe(fit_mask(keyframe.labels, masked.source.size_wh, str(run.folder)))
+        for number, keyframe in run.keyframes().items()
+    }
 
 
 def _describe(
@@ -109,6 +108,7 @@ def _describe(
         keyframes=[],
         labels={},
         colours={f"#{bytes(rgb).hex()}": label for rgb, label in masked.legend.colours.items()},
+        method="refine",
     )
     if given is None:
         return record
@@ -118,6 +118,7 @@ def _describe(
         masktrail_version=record.masktrail_version,
         source=record.source,
         settings=record.settings,
+        method=record.method,
         complete=False,
         has_overlay=False,
         spans=[],

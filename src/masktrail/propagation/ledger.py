@@ -47,8 +47,12 @@ class Ledger:
         if not self._settings.merge:
             return result
         if at or estimate.cut:
-            self._watch = MergeWatch(self._settings)
+            self.forget_shapes()
         return self._merged(frame, result)
+
+    def forget_shapes(self) -> None:
+        """Let no later merge depend on the frames so far."""
+        self._watch = MergeWatch(self._settings)
 
     def _merged(self, frame: Image, result: FrameResult) -> FrameResult:
         into = final_ids(merge for merge in self.merges if self._holds(merge, result.index))

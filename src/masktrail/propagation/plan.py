@@ -39,12 +39,20 @@ class Span(NamedTuple):
     checkpoints: frozenset[str]
     """The names of the saved tracks that any span of the video starts from."""
     fingerprint: str
+    waypoint: int | None = None
+    """In the last span, the frame up to which a stopped run has its masks and its saved tracks."""
+
+    @property
+    def waypoint_name(self) -> str:
+        assert self.forward
+        assert self.waypoint is not None
+        return checkpoint_name(self.forward, self.waypoint)
 
 
 def plan_spans(keyframes: Mapping[int, Keyframe], settings: Settings) -> list[Span]:
     """Spans that tile the video in order. The last has no `stop`."""
     cast = Cast.of(keyframes)
-    contents = {index: _content_digest(keyframe) for index, keyframe in keyframes.items()}
+    contents = {index: keyframe_digest(keyframe) for index, keyframe in keyframes.items()}
     seeking = settings.seeks_new_objects(cast.whole_scene)
     forward = _departures(keyframes, contents, cast, FORWARD, seeking)
     backward = _departures(keyframes, contents, cast, BACKWARD, seeking=False)
@@ -68,7 +76,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def _content_digest(keyframe: Keyframe) -> str:
+def keyframe_digest(keyframe: Keyframe) -> str:
     pixels = hashlib.sha256(keyframe.labels.tobytes()).hexdigest()
     return digest(pixels, keyframe.labels.shape, sorted(keyframe.absent))
 

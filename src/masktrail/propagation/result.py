@@ -1,7 +1,7 @@
 """What propagation gives for each frame."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 from masktrail.arrays import Labels
 
@@ -17,6 +17,9 @@ class NewObject:
     order: int
     """Its place among those found on that frame."""
 
+    def renumbered(self, number: Callable[[int], int]) -> "NewObject":
+        return replace(self, first_frame=number(self.first_frame), found_on=number(self.found_on))
+
 
 @dataclass(frozen=True)
 class Merge:
@@ -25,6 +28,9 @@ class Merge:
     frame: int
     kept: int
     absorbed: int
+
+    def renumbered(self, number: Callable[[int], int]) -> "Merge":
+        return replace(self, frame=number(self.frame))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +49,13 @@ class FrameResult:
     """Those whose ids this frame is the first to use."""
     merges: tuple[Merge, ...] = ()
     """Those found on this frame."""
+
+
+def renumbered(result: FrameResult, number: Callable[[int], int]) -> FrameResult:
+    """The result with every frame number in it replaced by its `number`."""
+    return replace(
+        result,
+        index=number(result.index),
+        new_objects=tuple(new.renumbered(number) for new in result.new_objects),
+        merges=tuple(merge.renumbered(number) for merge in result.merges),
+    )

@@ -61,6 +61,7 @@ def _with_precision(estimate: Estimate, dtype: type[np.floating[Any]]) -> Estima
 def save_tracks(path: Path, tracks: Mapping[int, Track]) -> None:
     """Plain arrays, never a pickle: run folders are passed around."""
     arrays = dict(item for label, track in tracks.items() for item in _flatten(str(label), track))
+    path.parent.mkdir(exist_ok=True)
     with whole_file(path) as partial, partial.open("wb") as file:
         np.savez(file, labels=np.array(list(tracks), int), **arrays)
 

@@ -1,6 +1,6 @@
 """Following labels from a keyframe through the frames on one side of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Gap(NamedTuple):
 
 def sweep(
     stages: Stages, anchors: Anchors | None, first: Pyramid, frames: Iterable[Image]
-) -> Iterator[Visit]:
+) -> Generator[Visit, None, None]:
     """A visit for each of `frames`, which follow `first`. Each stage has a thread of its own."""
     steps = prefetch(measure_steps(first, map(Pyramid, frames)), READ_AHEAD)
     try:

@@ -1,13 +1,14 @@
 """Sweeps over a source's frames, each starting from a keyframe and from saved tracks."""
 
-import os
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from zipfile import is_zipfile
 
 from masktrail.arrays import Image
+from masktrail.cores import usable_cores
 from masktrail.media.source import Frames, FrameSource
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.belief import Estimate
@@ -24,16 +25,32 @@ from masktrail.settings import Settings
 
 Visits = Generator[tuple[Image, Estimate], None, None]
 
+LEG_FRAMES = 500
+"""Frames from one waypoint to the next: the most of a long sweep that a kill can lose."""
+
+
+def is_waypoint(keyframe: int, index: int) -> bool:
+    """Whether a sweep from a keyframe to the video's end saves its tracks on frame `index`."""
+    return index > keyframe and (index - keyframe) % LEG_FRAMES == 0
+
 
 class Sweeper:
-    """Serves one span. Close it to stop its threads."""
+    """Serves one span. Close it to stop its threads.
+
+    `pulse` is called for each frame that is swept without giving a mask yet.
+    """
 
     def __init__(
-        self, source: FrameSource, span: Span, settings: Settings, checkpoints: Path
+        self,
+        source: FrameSource,
+        span: Span,
+        settings: Settings,
+        checkpoints: Path,
+        pulse: Callable[[], None],
     ) -> None:
         self._source, self._span, self._settings = source, span, settings
-        self._checkpoints = checkpoints
-        self._workers = ThreadPoolExecutor(os.cpu_count(), "masktrail-label")
+        self._checkpoints, self.pulse = checkpoints, pulse
+        self._workers = ThreadPoolExecutor(usable_cores(), "masktrail-label")
         self._ends: dict[int, Labelled] = {}
 
     def close(self) -> None:
@@ -51,19 +68,40 @@ class Sweeper:
         at = self.labelled(departure.index, departure.keyframe)
         set_out(follower, at)
         yield at.frame.pixels, follower.estimate()
-        origins = ((k, self.labelled(*origin)) for k, origin in departure.origins.items())
-        anchors = anchors_for(origins, self._span.cast, self._settings)
-        stages = Stages(
-            follower, at.frame, departure.index, self._search_direction(departure, last)
-        )
-        for step, estimate in sweep(stages, anchors, at.frame, self._after(departure.index, last)):
-            yield step.frame.pixels, estimate
-        if (
-            last is not None
-            and (name := checkpoint_name(departure, last)) in self._span.checkpoints
-        ):
-            self._checkpoints.mkdir(exist_ok=True)
-            save_tracks(self._checkpoints / name, follower.tracks)
+        yield from self._legs(departure, last, follower.tracks, at.frame, departure.index)
+
+    def resumed_visits(self, departure: Departure, waypoint: int) -> Visits:
+        """What `visits` to the video's end gives after a waypoint."""
+        tracks = load_tracks(self._checkpoint(departure, waypoint))
+        return self._legs(departure, None, tracks, Pyramid(self._source.frame(waypoint)), waypoint)
+
+    def _legs(
+        self,
+        departure: Departure,
+        last: int | None,
+        tracks: dict[int, Track],
+        frame: Pyramid,
+        index: int,
+    ) -> Visits:
+        """Only the tracks pass from one leg to the next, so a stopped sweep can go on exactly."""
+        direction = BACKWARD if last is not None and last < index else FORWARD
+        searching = self._search_direction(departure, last)
+        with closing(self._after(index, last)) as frames:
+            while (following := next(frames, None)) is not None:
+                follower = self._follower(tracks, self._span.cast)
+                origins = ((k, self.labelled(*at)) for k, at in departure.origins.items())
+                anchors = anchors_for(origins, self._span.cast, self._settings)
+                stages = Stages(follower, frame, index, searching)
+                leg = chain([following], islice(frames, LEG_FRAMES - 1))
+                with closing(sweep(stages, anchors, frame, leg)) as visits:
+                    for step, estimate in visits:
+                        index, frame = index + direction, step.frame
+                        yield frame.pixels, estimate
+                tracks = follower.tracks
+                if last is None and is_waypoint(departure.index, index):
+                    save_tracks(self._checkpoint(departure, index), tracks)
+        if last is not None and checkpoint_name(departure, last) in self._span.checkpoints:
+            save_tracks(self._checkpoint(departure, last), tracks)
 
     def retrace(self, estimate: Estimate, labels: Collection[int], first: int, last: int) -> Visits:
         """Follow whatever `estimate` took for `labels` on frame `first`, as far as `last`."""
@@ -102,7 +140,7 @@ class Sweeper:
         for feeder, arrival in reversed(missing):
             with closing(self.visits(feeder, arrival)) as visits:
                 for _ in visits:
-                    pass
+                    self.pulse()
         tracks = load_tracks(self._checkpoint(departure.feeder, departure.index))
         carried = departure.origins.keys() - departure.keyframe.ids
         return {k: track for k, track in tracks.items() if abs(k) in carried or is_new(k)}

@@ -47,7 +47,11 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
         erasures: list[_Erasure] = []
         overruled: set[int] = set()
         if forward:
-            _fill((ahead, sweeper.visits(backward, start)), (behind, sweeper.visits(forward, stop)))
+            _fill(
+                sweeper,
+                (ahead, sweeper.visits(backward, start)),
+                (behind, sweeper.visits(forward, stop)),
+            )
             arrival = sweeper.labelled(stop, backward.keyframe)
             overruled = {
                 k for k, belief in behind[-1].beliefs.items() if arrival.overrules(k, belief)
@@ -55,7 +59,7 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
             erasures += _erasures(stack, sweeper, behind, start, backward)
             erasures += _erasures(stack, sweeper, ahead, stop, forward)
         else:
-            _fill((ahead, sweeper.visits(backward, start)))
+            _fill(sweeper, (ahead, sweeper.visits(backward, start)))
 
         frames = stack.enter_context(closing(prefetch(source.frames(start, stop), READ_AHEAD)))
         cut = False
@@ -71,12 +75,13 @@ def spooled_visits(source: FrameSource, span: Span, sweeper: Sweeper) -> Visits:
             yield frame, estimate._replace(beliefs=kept)
 
 
-def _fill(*jobs: tuple[Spool, Visits]) -> None:
+def _fill(sweeper: Sweeper, *jobs: tuple[Spool, Visits]) -> None:
     """Sweeps of one length advance in turn, so that their threads work side by side."""
     with ExitStack() as stack:
         for visits in zip(*(stack.enter_context(closing(v)) for _, v in jobs), strict=True):
             for (spool, _), (_, estimate) in zip(jobs, visits, strict=True):
                 spool.append(estimate)
+                sweeper.pulse()
 
 
 def _erasures(
@@ -90,7 +95,7 @@ def _erasures(
     if not denied:
         return
     false = stack.enter_context(closing(Spool()))
-    _fill((false, sweeper.retrace(swept[-1], denied, arrival.index, origin)))
+    _fill(sweeper, (false, sweeper.retrace(swept[-1], denied, arrival.index, origin)))
     reach = {}
     for label in denied:
         given, retraced = swept[0].beliefs[label], false[-1].beliefs[label]

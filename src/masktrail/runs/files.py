@@ -39,6 +39,9 @@ class RunFiles:
     def mask_path(self, name: str) -> Path:
         return self.masks / f"{name}.png"
 
+    def keyframe_path(self, name: str) -> Path:
+        return self.keyframes / f"{name}.png"
+
     def is_intact(self, frame: FrameRecord) -> bool:
         """Whether a frame's mask is still as it was written."""
         path = self.mask_path(frame.name)
@@ -84,7 +87,7 @@ class RunFiles:
             if path.stem not in keyframes and (path.stem in stored or not is_input):
                 self._set_aside(path, keep=False)
         for name, labels in keyframes.items():
-            path = self.keyframes / f"{name}.png"
+            path = self.keyframe_path(name)
             if not _holds(path, labels):
                 if path.exists():
                     self._set_aside(path, keep=True)

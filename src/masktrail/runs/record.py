@@ -9,7 +9,10 @@ from typing import Any
 
 from masktrail.errors import InputError
 from masktrail.media import FrameSource, whole_file
+from masktrail.propagation.doubt import frames_to_correct
+from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.result import Merge, NewObject
+from masktrail.settings import ALL_FRAMES, FrameRange
 
 RECORD_FILE = "run.json"
 MASKS_FOLDER = "masks"
@@ -25,10 +28,11 @@ DIGEST_DIGITS = 24
 
 @dataclass(frozen=True)
 class LabelName:
-    """What an id is called, and the class of thing that it is."""
+    """What an id is called, the class of thing that it is, and its colour as `#rrggbb`."""
 
     name: str
     category: str | None = None
+    colour: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class KeyframeRecord:
     name: str
     ids: list[int]
     absent: list[int]
+
+    @classmethod
+    def of(cls, index: int, source: FrameSource, keyframe: Keyframe) -> "KeyframeRecord":
+        ids, absent = (sorted(map(int, each)) for each in (keyframe.ids, keyframe.absent))
+        return cls(index, source.frame_name(index), ids, absent)
 
 
 @dataclass(frozen=True)
@@ -85,6 +94,9 @@ class RunRecord:
     labels: dict[int, LabelName]
     colours: dict[str, int]
     """The id that each colour of a painted keyframe became, by `#rrggbb`."""
+    method: str = "propagate"
+    """The command that made the masks."""
+    selection: FrameRange = ALL_FRAMES
     complete: bool = False
     truncated: bool = False
     """The video breaks off after the last of `frames`."""
@@ -92,7 +104,7 @@ class RunRecord:
     new_objects: list[NewObject] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
     spans: list[SpanRecord] = field(default_factory=list)
-    """Those that are finished."""
+    """Those that are finished, and the finished beginning of the last."""
     frames: list[FrameRecord] = field(default_factory=list)
 
     @property
@@ -100,10 +112,20 @@ class RunRecord:
         """The frames that begin a new shot."""
         return [frame.index for frame in self.frames if frame.cut]
 
+    def frames_to_correct(self) -> list[int]:
+        """The frames on which another keyframe would help most, the least confident first."""
+        given = {keyframe.index for keyframe in self.keyframes}
+        places = frames_to_correct(
+            [frame.confidence for frame in self.frames],
+            [place for place, frame in enumerate(self.frames) if frame.index in given],
+        )
+        return [self.frames[place].index for place in places]
+
     @property
     def conditions(self) -> str:
         """A digest of all but the keyframes: where it is equal, equal spans have equal masks."""
-        described = json.dumps([self.masktrail_version, self.source.fingerprint, self.settings])
+        parts = [self.masktrail_version, self.source.fingerprint, self.settings, self.selection]
+        described = json.dumps(parts, default=asdict)
         return hashlib.sha256(described.encode()).hexdigest()[:DIGEST_DIGITS]
 
 
@@ -112,9 +134,13 @@ def write_record(folder: Path, record: RunRecord) -> None:
     record.spans.sort(key=lambda span: span.start)
     record.frames.sort(key=lambda frame: frame.index)
     fields = {"format": FORMAT_NAME, "version": FORMAT_VERSION, "cuts": record.cuts} | vars(record)
-    lines = (f' "{name}": {json.dumps(value, default=asdict)}' for name, value in fields.items())
+    lines = (f' "{name}": {json.dumps(value, default=_fields)}' for name, value in fields.items())
     with whole_file(folder / RECORD_FILE) as partial:
         partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="ascii")
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: each for name, each in asdict(value).items() if name != "colour" or each}
 
 
 def read_record(folder: Path) -> RunRecord | None:
@@ -147,6 +173,8 @@ def _parse(fields: dict[str, Any]) -> RunRecord:
         keyframes=[KeyframeRecord(**keyframe) for keyframe in fields["keyframes"]],
         labels={int(label): LabelName(**name) for label, name in fields["labels"].items()},
         colours=fields["colours"],
+        method=fields.get("method", "propagate"),
+        selection=FrameRange(**fields.get("selection", {})),
         complete=fields["complete"],
         truncated=fields["truncated"],
         has_overlay=fields["has_overlay"],

@@ -88,9 +88,9 @@ class RunWriter:
         }
         stored = {keyframe.name for keyframe in previous.keyframes} if previous else set()
         self._files.store_keyframes(drawn, stored)
-        self._remove_checkpoints_except(useful_checkpoints)
+        self.remove_checkpoints_except(useful_checkpoints)
 
-    def write(self, result: FrameResult) -> None:
+    def write(self, result: FrameResult) -> FrameRecord:
         """Write one frame's mask."""
         name = self._source.frame_name(result.index)
         path = self._files.mask_path(name)
@@ -98,16 +98,10 @@ class RunWriter:
         self.record.new_objects += result.new_objects
         self.record.merges += result.merges
         by_id = {int(label): _rounded(value) for label, value in result.label_confidence.items()}
-        self.record.frames.append(
-            FrameRecord(
-                result.index,
-                name,
-                _rounded(result.confidence),
-                by_id,
-                bool(result.cut),
-                checksum(path),
-            )
-        )
+        confidence = _rounded(result.confidence)
+        frame = FrameRecord(result.index, name, confidence, by_id, bool(result.cut), checksum(path))
+        self.record.frames.append(frame)
+        return frame
 
     def merge_earlier_frames(self) -> None:
         """Apply every merge to the masks from before it."""
@@ -124,10 +118,9 @@ class RunWriter:
                 )
 
     def finish_span(self, span: SpanRecord) -> None:
-        """Note that all of a span's masks are written."""
-        self.record.spans.append(span)
-        if span.stop is None:
-            self.record.truncated = self._source.truncated
+        """Note that all of a span's masks are written. It takes the place of its own beginning."""
+        others = (other for other in self.record.spans if other.fingerprint != span.fingerprint)
+        self.record.spans = [*others, span]
         if time.monotonic() - self._saved_at > SAVE_INTERVAL_SECONDS:
             self.save()
 
@@ -135,7 +128,7 @@ class RunWriter:
         write_record(self._folder, self.record)
         self._saved_at = time.monotonic()
 
-    def _remove_checkpoints_except(self, names: Collection[str]) -> None:
+    def remove_checkpoints_except(self, names: Collection[str]) -> None:
         for folder in self.checkpoints.parent.iterdir():
             if folder.is_dir() and folder != self.checkpoints:
                 shutil.rmtree(folder)

@@ -5,6 +5,7 @@ import re
 
 import torch
 
+from masktrail.cores import usable_cores
 from masktrail.errors import InputError
 
 CACHED_KERNELS = 128
@@ -47,7 +48,7 @@ def spare_a_core() -> None:
 
     Its threads wait for one another, so a single displaced one stalls every layer.
     """
-    torch.set_num_threads(max(min(torch.get_num_threads(), (os.cpu_count() or 1) - 1), 1))
+    torch.set_num_threads(max(min(torch.get_num_threads(), usable_cores() - 1), 1))
 
 
 def _present_devices() -> list[str]:

@@ -1,0 +1,48 @@
+"""Cosegmentation, as a stream of results or into a run folder."""
+
+from collections.abc import Mapping
+
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.jobs.keyframes import Absences, Masks, Prompts
+from masktrail.jobs.request import Request
+from masktrail.jobs.run import Run, claim_and_write_run
+from masktrail.jobs.stream import Results, stream_results
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName, Video
+from masktrail.runs.record import LabelName
+from masktrail.settings import ALL_FRAMES, FrameRange
+
+
+def cosegment(
+    video: Video,
+    masks: Masks = (),
+    settings: CosegmentSettings | None = None,
+    *,
+    prompts: Prompts | None = None,
+    absent: Absences | None = None,
+    frames: FrameRange = ALL_FRAMES,
+) -> Results:
+    """Find the labelled objects on every frame by their look, where motion tells little.
+
+    The arguments, results and errors are those of `propagate`. All frames are studied before the
+    first result comes.
+    """
+    request = Request(masks, prompts or {}, absent or {}, frames=frames)
+    return stream_results(video, request, settings or CosegmentSettings())
+
+
+def cosegment_to_folder(
+    video: Video,
+    masks: Masks,
+    folder: PathName,
+    settings: CosegmentSettings | None = None,
+    *,
+    prompts: Prompts | None = None,
+    absent: Absences | None = None,
+    labels: Mapping[int, str | LabelName] | None = None,
+    frames: FrameRange = ALL_FRAMES,
+    progress: Progress | None = None,
+) -> Run:
+    """Do what `cosegment` does, and write the results as `propagate_to_folder` does."""
+    request = Request(masks, prompts or {}, absent or {}, labels or {}, frames)
+    return claim_and_write_run(video, folder, request, settings or CosegmentSettings(), progress)

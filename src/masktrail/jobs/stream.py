@@ -1,0 +1,41 @@
+"""A method's results as a stream, with nothing kept."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.jobs.methods import Earlier, Method, method_for
+from masktrail.jobs.request import Clip, Request, open_clip
+from masktrail.jobs.watcher import Meter
+from masktrail.media import TruncatedVideoError, Video, open_source
+from masktrail.propagation.merger import merged_throughout
+from masktrail.propagation.result import FrameResult
+from masktrail.settings import Settings
+
+Results = Generator[FrameResult, None, None]
+
+
+def stream_results(
+    video: Video, request: Request, settings: Settings | CosegmentSettings
+) -> Results:
+    """Check the request now, and give its results lazily and in frame order."""
+    with closing(open_source(video)) as source:
+        clip = open_clip(source, request, settings)
+        merging = isinstance(settings, Settings) and settings.merges_earlier_frames
+        return _results(clip, method_for(clip, settings), merging)
+
+
+def _results(clip: Clip, method: Method, merging: bool) -> Results:
+    with (
+        closing(clip.source),
+        TemporaryDirectory(prefix="masktrail-") as checkpoints,
+        closing(method.steps(Earlier(), Path(checkpoints), Meter(None, 0, None), None)) as steps,
+    ):
+        results = (step for step in steps if isinstance(step, FrameResult))
+        yield from merged_throughout(results) if merging else results
+        if clip.source.truncated:
+            raise TruncatedVideoError(
+                clip.source.path, clip.chosen.number(clip.source.count() - 1) + 1
+            )

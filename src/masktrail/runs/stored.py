@@ -1,0 +1,124 @@
+"""Reading a run folder."""
+
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from masktrail.arrays import Image, Labels
+from masktrail.drawing import PALETTE
+from masktrail.errors import InputError
+from masktrail.media import FrameSource, Legend, PathName, fit_mask, open_source, read_mask
+from masktrail.media.masks import NumberedMask
+from masktrail.media.selection import select_frames
+from masktrail.propagation.keyframes import Keyframe
+from masktrail.runs.files import RunFiles
+from masktrail.runs.record import RECORD_FILE, FrameRecord, RunRecord, read_record
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A run as it lies on disk. Nothing here changes it."""
+
+    folder: Path
+    record: RunRecord
+
+    def require_complete(self) -> None:
+        if not self.record.complete:
+            raise InputError(
+                f"The run in {self.folder} is unfinished. Repeat the command that began it."
+            )
+
+    def mask_path(self, frame: FrameRecord) -> Path:
+        return self._files.mask_path(frame.name)
+
+    def labels(self, frame: FrameRecord) -> Labels:
+        """A frame's mask, with any edit that the user has made to its file."""
+        return self._read(self.mask_path(frame))
+
+    def keyframes(self) -> dict[int, Keyframe]:
+        """The keyframes by frame number."""
+        keyframes = {}
+        for stored in self.record.keyframes:
+            path = self._files.keyframe_path(stored.name)
+            # A keyframe that only declares absences has no picture.
+            labels = self._read(path) if stored.ids or path.is_file() else self._unlabelled()
+            present = Keyframe(labels).ids
+            keyframes[stored.index] = Keyframe(labels, frozenset(stored.absent) - present)
+        return keyframes
+
+    def open_source(self) -> FrameSource:
+        """The whole video that the run was made from, unchanged since."""
+        described = self.record.source
+        if described.path is None:
+            raise InputError(
+                f"The run in {self.folder} was made from frames in memory, so it has no video. "
+                "Make the run from a file or a folder."
+            )
+        path = (self.folder.resolve() / described.path).resolve()
+        if not path.exists():
+            raise InputError(
+                f"The video of the run in {self.folder} is no longer at {path}. "
+                "Put it back, or repeat the command with its new place."
+            )
+        source = open_source(path)
+        if source.fingerprint() != described.fingerprint:
+            source.close()
+            raise InputError(
+                f"{path} has changed since the run in {self.folder} was made. "
+                "Put the video back as it was, or repeat the command."
+            )
+        return source
+
+    def pictures(self, source: FrameSource) -> Generator[tuple[FrameRecord, Image], None, None]:
+        """Each frame that has a mask, with its picture from the run's whole video."""
+        chosen, frames = self.record.selection, self.record.frames
+        by_position = {chosen.position(frame.index): frame for frame in frames}
+        first, stop = min(by_position, default=0), max(by_position, default=-1) + 1
+        with closing(select_frames(source, chosen).frames(first, stop)) as pictures:
+            for position, picture in enumerate(pictures, first):
+                if position in by_position:
+                    yield by_position[position], picture
+
+    @cached_property
+    def _files(self) -> RunFiles:
+        return RunFiles(self.folder, ())
+
+    def _unlabelled(self) -> Labels:
+        size = (self.record.source.height, self.record.source.width)
+        return np.full(size, np.iinfo(np.uint8).max, np.uint8)
+
+    def _read(self, path: Path) -> Labels:
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Repeat the command that made the run.")
+        mask = read_mask(path)
+        # A paint program may have saved it in colours, which still show the ids.
+        labels = (
+            mask.labels if isinstance(mask, NumberedMask) else Legend([path], PALETTE).read(path)
+        )
+        return fit_mask(labels, (self.record.source.width, self.record.source.height), str(path))
+
+
+def open_run(folder: PathName) -> StoredRun:
+    """Open a run folder, finished or not.
+
+    Raises:
+        InputError: if the folder holds no run, or one that this version cannot read.
+    """
+    record = read_record(Path(folder))
+    if record is None:
+        raise InputError(f"{folder} is not a run. Give the folder that holds {RECORD_FILE}.")
+    return StoredRun(Path(folder), record)
+
+
+def is_run(folder: Path) -> bool:
+    return read_record(folder) is not None
+
+
+def runs_in(folder: Path) -> dict[str, Path]:
+    """The runs of a batch, by the name of their video."""
+    children = sorted(folder.iterdir()) if folder.is_dir() else []
+    return {child.name: child for child in children if (child / RECORD_FILE).is_file()}

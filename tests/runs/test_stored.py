@@ -1,0 +1,65 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import masktrail
+from masktrail.drawing import PALETTE
+from masktrail.runs.stored import runs_in
+
+
+@pytest.fixture(
+    params=sorted(Path(__file__).with_name("stored").glob("version-*")), ids=lambda p: p.name
+)
+def moved(request, tmp_path):
+    """A run of each format version, moved together with its video."""
+    return shutil.copytree(request.param, tmp_path / "elsewhere", copy_function=shutil.copyfile)
+
+
+def test_a_stored_run_opens_whole(moved):
+    run = masktrail.open_run(moved / "run")
+    run.require_complete()
+    assert run.record.labels[1] == masktrail.LabelName("Füchsin", "fox")
+    assert {n: (k.ids, k.absent) for n, k in run.keyframes().items()} == {
+        1: ({1, 2}, set()),
+        4: (set(), {2}),
+    }
+    pairs = list(run.pictures(run.open_source()))
+    assert [frame.name for frame, _ in pairs] == [f"shot{index}" for index in range(6)]
+    for frame, picture in pairs:
+        assert ((run.labels(frame) == 1) != (picture[..., 0] == 220)).sum() < 20
+
+
+def test_a_stored_run_can_be_corrected_and_keeps_its_names(moved):
+    run = masktrail.open_run(moved / "run")
+    keyframes = run.keyframes() | {5: run.labels(run.record.frames[5])}
+    record = masktrail.propagate_to_folder(moved / "frames", keyframes, run.folder).record
+    assert record.complete
+    assert record.labels == run.record.labels
+    assert not (run.folder / "replaced").exists()
+
+
+def test_a_changed_or_missing_video_is_noticed(moved):
+    run = masktrail.open_run(moved / "run")
+    shutil.copyfile(moved / "frames" / "shot0.png", moved / "frames" / "shot3.png")
+    with pytest.raises(masktrail.InputError, match="has changed"):
+        run.open_source()
+    shutil.rmtree(moved / "frames")
+    with pytest.raises(masktrail.InputError, match="no longer at"):
+        run.open_source()
+
+
+def test_a_mask_saved_again_in_colours_keeps_its_ids(moved):
+    run = masktrail.open_run(moved / "run")
+    frame = run.record.frames[2]
+    labels = run.labels(frame) * (run.labels(frame) == 2)
+    Image.fromarray(PALETTE[labels]).save(run.mask_path(frame))
+    assert np.array_equal(run.labels(frame), labels)
+
+
+def test_only_runs_are_runs(moved):
+    assert runs_in(moved) == {"run": moved / "run"}
+    with pytest.raises(masktrail.InputError, match="is not a run"):
+        masktrail.open_run(moved / "frames")
