@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from vos_benchmark.evaluator import Evaluator
 
 from masktrail.errors import InputError
-from masktrail.metrics import ObjectScores, score_masks
+from masktrail.metrics import score_masks
 
 
 def clip(*frames, dtype=np.uint8):
@@ -88,8 +88,8 @@ def test_unlabelled_depends_on_each_masks_type():
     predicted = np.array([[1, 255, 0, 0]], np.uint8)
     truth = np.array([[1, 255, 300, 65535]], np.uint16)
     scores = score_masks([(predicted, truth)] * 3)
-    missed = ObjectScores(0, 0)
-    assert scores.objects == {1: ObjectScores(1, 1), 255: missed, 300: missed}
+    found = {label: (each.j, each.f) for label, each in scores.objects.items()}
+    assert found == {1: (1, 1), 255: (0, 0), 300: (0, 0)}
     assert scores.wrong_pixels == 2
 
 

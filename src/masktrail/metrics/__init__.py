@@ -1,12 +1,16 @@
 """How well masks agree with the truth, and with themselves over time."""
 
-from masktrail.metrics.scores import ObjectScores, Scores, score_masks
+from masktrail.metrics.comparison import ScoreSettings
+from masktrail.metrics.results import FrameScores, ObjectScores, Scores
+from masktrail.metrics.scores import score_masks
 from masktrail.metrics.temporal import FrameConsistency, temporal_consistency
 from masktrail.metrics.temporal_settings import TemporalSettings
 
 __all__ = [
     "FrameConsistency",
+    "FrameScores",
     "ObjectScores",
+    "ScoreSettings",
     "Scores",
     "TemporalSettings",
     "score_masks",

@@ -1,165 +1,147 @@
-"""Score a whole clip in one pass over its frames."""
+"""A whole clip against its truth."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence, Set
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any
 
-import cv2
-import numpy as np
-
-from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.arrays import Labels
 from masktrail.errors import InputError
-from masktrail.metrics.accuracy import NO_ID, Pair, PixelTally, count_pairs
-from masktrail.metrics.boundary import boundary_similarity, boundary_tolerance
-from masktrail.metrics.region import region_similarity
+from masktrail.metrics.accuracy import IdMatcher, tqm, wrong_pixels
+from masktrail.metrics.comparison import Comparison, ScoreSettings, compare
+from masktrail.metrics.means import Means, Trend, mean_of_known
+from masktrail.metrics.overlap import Pair
+from masktrail.metrics.results import FRAME_MEANS, OBJECT_MEANS, FrameScores, ObjectScores, Scores
+from masktrail.metrics.spool import Spool
 
 
-@dataclass(frozen=True)
-class ObjectScores:
-    """DAVIS's region and boundary measures, from 0 to 1."""
-
-    j: float
-    f: float
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A clip's scores. `j` and `f` are the means over `objects`, the truth's ids other than 0."""
-
-    frames: int
-    """How many were given, scored or not."""
-    j: float
-    f: float
-    pixel_accuracy: float
-    wrong_pixels: float
-    """Per frame."""
-    objects: Mapping[int, ObjectScores]
-
-
-_BOTH_EMPTY = ObjectScores(j=1.0, f=1.0)
-
-
-class _Frame(NamedTuple):
-    counts: Counter[Pair]
-    objects: dict[int, ObjectScores]
-    """Every object that either mask shows."""
-
-    @property
-    def classes(self) -> set[int]:
-        return {theirs for _, theirs in self.counts} - {NO_ID}
-
-
-def score_masks(pairs: Iterable[tuple[Labels, Labels]]) -> Scores:
+def score_masks(pairs: Iterable[Sequence[Labels]], settings: ScoreSettings | None = None) -> Scores:
     """Score `(predicted, truth)` masks, given in frame order. No mask is kept.
+
+    More truths may follow the first, for the Rand index. A frame whose truth is wholly unlabelled
+    is left out.
 
     J and F are DAVIS's. They skip the first and last frames, count an object from the first
     scored frame in which either mask shows it, and take unlabelled pixels for background. If the
     truth shows no object, they are 1 when the prediction shows none either, and otherwise 0.
 
-    Pixel accuracy and wrong pixels skip the first frame and the truth's unlabelled pixels. Ids
-    that the first truth lacks are matched one to one, over the whole clip, with the classes that
-    it lacks. The best matching is used, so accuracy is never below that of the ids as they stand.
+    The other measures skip the first frame and the truth's unlabelled pixels. To tell wrong pixels,
+    ids that the first truth lacks are matched one to one, over the whole clip, with the classes
+    that it lacks. The best matching is used, so accuracy is never below that of the ids as they are.
 
     A clip of one or two frames leaves nothing to skip to, so its last frame is scored.
     """
-    frames = (_measure(index, *pair) for index, pair in enumerate(pairs))
-    latest = next(frames, None)
-    if latest is None:
-        raise InputError("There are no masks to score; give at least one frame with its truth.")
-    objects, pixels = _ObjectTally(), PixelTally(latest.classes)
-    count = 1
-    for frame in frames:
-        if count > 1:
-            objects.add(latest)
-        pixels.add(frame.counts)
-        latest = frame
-        count += 1
-    if count < 3:
-        objects.add(latest)
-    if count < 2:
-        pixels.add(latest.counts)
+    settings = settings or ScoreSettings()
+    compared = (compare(str(index), *masks, settings=settings) for index, masks in enumerate(pairs))
+    return score_comparisons(compared, settings)
 
-    overall, by_pixel = objects.overall(), pixels.scores()
-    return Scores(
-        frames=count,
-        j=overall.j,
-        f=overall.f,
-        pixel_accuracy=by_pixel.accuracy,
-        wrong_pixels=by_pixel.wrong_pixels,
-        objects=objects.means(),
-    )
+
+def score_comparisons(comparisons: Iterable[Comparison | None], settings: ScoreSettings) -> Scores:
+    """The same from frames that are already compared, as several threads can do."""
+    frames = Spool(filter(None, comparisons))
+    if not (count := len(frames)):
+        raise InputError(
+            "There are no masks to score: no true mask has a labelled pixel. "
+            "Give at least one frame with its truth."
+        )
+    by_pixel = by_object = range(count)
+    if not settings.all_frames:
+        by_pixel = by_pixel[1:] or by_pixel
+        by_object = by_pixel[:-1] or by_pixel
+
+    matcher = IdMatcher(frames[0].spatial.keys())
+    true_ids: set[int] = set()
+    for index in by_pixel:
+        frame = frames[index]
+        matcher.add(frame.overlaps)
+        if index in by_object:
+            true_ids |= frame.spatial.keys() - {0}
+
+    per_frame: Spool[FrameScores] = Spool()
+    means: Means[str] = Means()
+    objects = _ObjectTally(by_object, by_pixel, true_ids)
+    for index, scores in enumerate(_frame_scores(frames, matcher.right_pairs(), true_ids)):
+        per_frame.append(scores)
+        objects.add(index, scores)
+        for name in FRAME_MEANS if index in by_pixel else ():
+            means.add(name, getattr(scores, name))
+    by_id = objects.scores()
+    overall: dict[str, Any] = means.by_key() | objects.overall(by_id.values())
+    return Scores(frames=count, objects=by_id, per_frame=per_frame, **overall)
+
+
+def object_means(objects: Iterable[ObjectScores]) -> dict[str, float | None]:
+    """J and F with their recall and decay, averaged over objects."""
+    objects = list(objects)
+    return {name: mean_of_known(getattr(each, name) for each in objects) for name in OBJECT_MEANS}
+
+
+def _frame_scores(
+    frames: Iterable[Comparison], right_pairs: Set[Pair], true_ids: Set[int]
+) -> Iterator[FrameScores]:
+    wrong_before = None
+    for frame in frames:
+        objects = {
+            label: ObjectScores(
+                j,
+                frame.f[label],
+                spatial_consistency=frame.spatial.get(label),
+                size_consistency=frame.size.get(label),
+            )
+            for label, j in frame.j.items()
+            if label in true_ids or label in frame.spatial
+        }
+        without_objects = float(bool(true_ids) or not frame.j)
+        wrong = wrong_pixels(frame.overlaps, right_pairs)
+        yield FrameScores(
+            name=frame.name,
+            j=fmean([each.j for each in objects.values()] or [without_objects]),
+            f=fmean([each.f for each in objects.values()] or [without_objects]),
+            pixel_accuracy=1 - wrong / sum(frame.overlaps.values()),
+            wrong_pixels=wrong,
+            spatial_consistency=frame.spatial_consistency,
+            size_consistency=frame.size_consistency,
+            rand_index=frame.rand_index,
+            tqm=None if wrong_before is None else tqm(wrong, wrong_before, frame.pixels),
+            objects=objects,
+        )
+        wrong_before = wrong
 
 
 class _ObjectTally:
-    """Running sums of J and F. An id seen only in the prediction may yet appear in the truth."""
+    """Each true object's scores, of which J and F are taken over fewer frames than the rest."""
 
-    def __init__(self) -> None:
-        self._sums: dict[int, ObjectScores] = {}
-        self._frames: Counter[int] = Counter()
-        self._true_classes: set[int] = set()
+    def __init__(self, by_object: range, by_pixel: range, true_ids: Set[int]) -> None:
+        self._by_object, self._by_pixel, self._true_ids = by_object, by_pixel, true_ids
+        self._trends: dict[int, tuple[Trend, Trend]] = {}
+        self._spatial: Means[int] = Means()
+        self._size: Means[int] = Means()
+        self._lowest_j = 1.0
 
-    def add(self, frame: _Frame) -> None:
-        self._true_classes |= frame.classes
-        for label in self._sums.keys() | frame.objects.keys():
-            before = self._sums.get(label, ObjectScores(0.0, 0.0))
-            now = frame.objects.get(label, _BOTH_EMPTY)
-            self._sums[label] = ObjectScores(before.j + now.j, before.f + now.f)
-            self._frames[label] += 1
+    def add(self, index: int, frame: FrameScores) -> None:
+        if index in self._by_pixel:
+            for label, scores in frame.objects.items():
+                self._spatial.add(label, scores.spatial_consistency)
+                self._size.add(label, scores.size_consistency)
+        if index in self._by_object:
+            self._lowest_j = min(self._lowest_j, frame.j or 0.0)
+            for label, scores in frame.objects.items():
+                if label not in self._trends:
+                    onward = range(index, self._by_object.stop)
+                    self._trends[label] = Trend(onward), Trend(onward)
+                j, f = self._trends[label]
+                j.add(index, scores.j)
+                f.add(index, scores.f)
 
-    def means(self) -> dict[int, ObjectScores]:
+    def scores(self) -> dict[int, ObjectScores]:
+        spatial, size = self._spatial.by_key(), self._size.by_key()
         return {
-            label: ObjectScores(sums.j / self._frames[label], sums.f / self._frames[label])
-            for label, sums in sorted(self._sums.items())
-            if label in self._true_classes
+            label: ObjectScores(
+                *(j.mean, f.mean, j.recall, j.decay, f.recall, f.decay),
+                spatial.get(label),
+                size.get(label),
+            )
+            for label, (j, f) in sorted(self._trends.items())
         }
 
-    def overall(self) -> ObjectScores:
-        means = self.means().values()
-        if not means:
-            return ObjectScores(0.0, 0.0) if self._sums else _BOTH_EMPTY
-        return ObjectScores(fmean(each.j for each in means), fmean(each.f for each in means))
-
-
-def _measure(index: int, predicted: Labels, truth: Labels) -> _Frame:
-    _check_pair(index, predicted, truth)
-    counts = count_pairs(predicted, truth)
-    labels = {label for pair in counts for label in pair} - {0, NO_ID}
-    objects = {
-        label: _score_object(_mask_of(predicted, label), _mask_of(truth, label)) for label in labels
-    }
-    return _Frame(counts, objects)
-
-
-def _mask_of(labels: Labels, label: int) -> Mask:
-    # Beside a 16-bit mask with an object 255, an 8-bit mask's 255 still means unlabelled.
-    return (
-        np.equal(labels, label)
-        if label < unlabelled_value(labels)
-        else np.zeros_like(labels, np.bool_)
-    )
-
-
-def _score_object(predicted: Mask, truth: Mask) -> ObjectScores:
-    left, top, width, height = cv2.boundingRect((predicted | truth).view(np.uint8))
-    # Outlines reach one pixel beyond the masks.
-    box = np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
-    return ObjectScores(
-        j=region_similarity(predicted[box], truth[box]),
-        f=boundary_similarity(predicted[box], truth[box], boundary_tolerance(truth.shape)),
-    )
-
-
-def _check_pair(index: int, predicted: Labels, truth: Labels) -> None:
-    for name, labels in (("mask", predicted), ("truth", truth)):
-        if labels.ndim != 2 or not labels.size or labels.dtype not in (np.uint8, np.uint16):
-            raise InputError(
-                f"Frame {index}'s {name} is {labels.dtype} of shape {labels.shape}; "
-                "give uint8 or uint16 labels of shape (H, W)."
-            )
-    if predicted.shape != truth.shape:
-        raise InputError(
-            f"Frame {index}'s mask is {predicted.shape[1]}x{predicted.shape[0]} but its truth is "
-            f"{truth.shape[1]}x{truth.shape[0]}; give masks of the truth's size."
-        )
+    def overall(self, objects: Iterable[ObjectScores]) -> dict[str, float | None]:
+        return object_means(objects) if self._true_ids else dict.fromkeys("jf", self._lowest_j)

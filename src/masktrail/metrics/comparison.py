@@ -1,0 +1,87 @@
+"""One mask against its truth: all that can be told without the rest of the clip."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from masktrail.arrays import Labels
+from masktrail.errors import InputError
+from masktrail.metrics.boundary import boundary_scores
+from masktrail.metrics.overlap import Overlaps, count_overlaps, where_labelled
+from masktrail.metrics.rand import rand_index
+from masktrail.metrics.region import region_scores
+from masktrail.metrics.size import frame_size_consistency, size_consistency
+from masktrail.metrics.spatial import (
+    evaluation_sets,
+    frame_spatial_consistency,
+    spatial_consistency,
+)
+from masktrail.settings import Options, ranged
+
+
+@dataclass(frozen=True)
+class ScoreSettings(Options):
+    """How masks are scored against a truth."""
+
+    all_frames: bool = False
+    """Take the means over every frame, where DAVIS leaves out the first and the last."""
+    miss_weight: float = ranged(0.5, 0, 1)
+    """In spatial consistency, the weight of missed pixels against added ones: w."""
+
+
+class Comparison(NamedTuple):
+    """Plain values, which are quick to spool. Each mapping but `overlaps` is by id."""
+
+    name: str
+    pixels: int
+    overlaps: Overlaps
+    """Of the pixels that the truth labels."""
+    j: dict[int, float]
+    """For every object that either mask shows."""
+    f: dict[int, float]
+    spatial: dict[int, float]
+    """For every class that the truth shows."""
+    size: dict[int, float | None]
+    spatial_consistency: float
+    size_consistency: float
+    rand_index: float
+
+
+def compare(
+    name: str, predicted: Labels, truth: Labels, *other_truths: Labels, settings: ScoreSettings
+) -> Comparison | None:
+    """None if the truth labels no pixel. Only the Rand index heeds `other_truths`."""
+    _check(name, predicted, truth, *other_truths)
+    everywhere = count_overlaps(predicted, truth)
+    if not (overlaps := where_labelled(everywhere)):
+        return None
+    others = (where_labelled(count_overlaps(predicted, other)) for other in other_truths)
+    regions, outlines = region_scores(everywhere), boundary_scores(predicted, truth)
+    sets, weight = evaluation_sets(overlaps), settings.miss_weight
+    return Comparison(
+        name,
+        truth.size,
+        overlaps,
+        regions,
+        {label: outlines.get(label, 1.0) for label in regions},
+        {label: spatial_consistency(members, weight) for label, members in sets.items()},
+        {label: size_consistency(members) for label, members in sets.items()},
+        frame_spatial_consistency(sets, weight),
+        frame_size_consistency(sets),
+        rand_index([overlaps, *filter(None, others)]),
+    )
+
+
+def _check(name: str, predicted: Labels, *truths: Labels) -> None:
+    for kind, labels in (("mask", predicted), *(("truth", truth) for truth in truths)):
+        if labels.ndim != 2 or not labels.size or labels.dtype not in (np.uint8, np.uint16):
+            raise InputError(
+                f"Frame {name}'s {kind} is {labels.dtype} of shape {labels.shape}; "
+                "give uint8 or uint16 labels of shape (H, W)."
+            )
+        if labels.shape != predicted.shape:
+            raise InputError(
+                f"Frame {name}'s mask is {predicted.shape[1]}x{predicted.shape[0]} but its truth "
+                f"is {labels.shape[1]}x{labels.shape[0]}; give masks of the truth's size."
+            )

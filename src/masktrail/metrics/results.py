@@ -1,0 +1,79 @@
+"""What scoring gives. A measure that was not taken, or has no meaning there, is None."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectScores:
+    """One true object, in a frame or over a clip. Recall and decay belong to a clip."""
+
+    j: float
+    f: float
+    j_recall: float | None = None
+    j_decay: float | None = None
+    f_recall: float | None = None
+    f_decay: float | None = None
+    spatial_consistency: float | None = None
+    size_consistency: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measures:
+    """What a frame, a clip and a set of videos all have."""
+
+    j: float | None = None
+    f: float | None = None
+    pixel_accuracy: float | None = None
+    wrong_pixels: float | None = None
+    """Per frame."""
+    spatial_consistency: float | None = None
+    size_consistency: float | None = None
+    rand_index: float | None = None
+    tqm: float | None = None
+    temporal_consistency: float | None = None
+    objects: Mapping[int, ObjectScores] = field(default_factory=dict)
+    """The truth's ids other than 0. `j` and `f` are the means over them."""
+    label_consistency: Mapping[int, float] = field(default_factory=dict)
+    """The temporal consistency of each id in the masks, 0 included."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FrameScores(Measures):
+    """One frame. Its `objects` are those that either mask shows."""
+
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores(Measures):
+    """A clip, or a set of `videos`, whose J and F are means over all their objects."""
+
+    frames: int
+    """How many have a truth or, without one, a mask."""
+    j_recall: float | None = None
+    j_decay: float | None = None
+    f_recall: float | None = None
+    f_decay: float | None = None
+    videos: Mapping[str, "Scores"] = field(default_factory=dict)
+    per_frame: Sequence[FrameScores] = field(default=(), compare=False, repr=False)
+
+
+OBJECT_MEANS = ("j", "f", "j_recall", "j_decay", "f_recall", "f_decay")
+FRAME_MEANS = (
+    "pixel_accuracy",
+    "wrong_pixels",
+    "spatial_consistency",
+    "size_consistency",
+    "rand_index",
+    "tqm",
+)
+MEASURES = (*OBJECT_MEANS, *FRAME_MEANS, "temporal_consistency")
+
+
+def taken(scores: Measures | ObjectScores) -> dict[str, Any]:
+    """The measures that have a value, by name."""
+    names = {each.name for each in fields(scores)}
+    values = {name: getattr(scores, name) for name in MEASURES if name in names}
+    return {name: value for name, value in values.items() if value is not None}
