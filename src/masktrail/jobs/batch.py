@@ -1,0 +1,148 @@
+"""A whole data set: one run for each video, on this machine or on a cluster."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from masktrail.cores import usable_cores
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.errors import InputError
+from masktrail.jobs.batching.cluster import connect, run_on_cluster
+from masktrail.jobs.batching.layouts import Layout
+from masktrail.jobs.batching.local import count_workers, run_locally
+from masktrail.jobs.batching.receipt import already_finished
+from masktrail.jobs.batching.sizing import size_of
+from masktrail.jobs.batching.task import Clip, Task, VideoOutcome
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName
+from masktrail.runs.stored import is_run
+from masktrail.settings import Settings, preset_settings
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What became of each video. Its run is `folder / name`."""
+
+    folder: Path
+    videos: dict[str, VideoOutcome]
+    """By name, in natural order."""
+    seconds: float
+
+    @property
+    def failed(self) -> list[VideoOutcome]:
+        return [outcome for outcome in self.videos.values() if outcome.status == "failed"]
+
+
+def batch(
+    videos: PathName,
+    masks: PathName | None,
+    folder: PathName,
+    preset: str | Settings | CosegmentSettings = "fast",
+    *,
+    all_masks: bool = False,
+    names: Collection[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    on_video: Callable[[VideoOutcome], None] | None = None,
+) -> Batch:
+    """Make a run of every video in a folder. A video that fails does not stop the others.
+
+    Args:
+        videos: a folder of video files or of frame folders, or a DAVIS or YouTube-VOS data set.
+        masks: a folder with a mask, or a folder of masks, named after each video. None stands for
+            the data set's own `Annotations`.
+        folder: where the runs go. Those that are finished and up to date are skipped.
+        preset: as for `propagate`, or a `CosegmentSettings` to cosegment.
+        all_masks: make every mask a keyframe, and not only each object's first.
+        names: the videos to do, if not all.
+        workers: videos at a time on this machine. By default its cores and memory decide.
+        scheduler: the address of a Dask scheduler, whose workers do the videos instead.
+        progress: told how many videos have an outcome, and the total.
+        on_video: given each outcome as it comes.
+
+    Raises:
+        InputError: before anything is written, for an argument that cannot be used.
+        MissingDependencyError: if the workers lack what every video needs.
+    """
+    start = time.perf_counter()
+    settings = preset if isinstance(preset, CosegmentSettings) else preset_settings(preset)
+    _check_choices(names, workers, scheduler)
+    layout = Layout.of(Path(videos), None if masks is None else Path(masks))
+    output = _checked_output(Path(folder), layout)
+    clips = layout.clips(names, output)
+    installed = version("masktrail")
+    entries = [
+        Task(clip, output / clip.name, settings, all_masks, installed)
+        if isinstance(clip, Clip)
+        else clip
+        for clip in clips
+    ]
+    outcomes: dict[str, VideoOutcome] = {}
+    with closing(_outcomes(entries, output, workers, scheduler)) as arriving:
+        for outcome in arriving:
+            outcomes[outcome.name] = outcome
+            for note in outcome.notes:
+                logger.warning("%s: %s", outcome.name, note)
+            if progress:
+                progress(len(outcomes), len(clips))
+            if on_video:
+                on_video(outcome)
+    in_order = {clip.name: outcomes[clip.name] for clip in clips}
+    return Batch(Path(folder), in_order, time.perf_counter() - start)
+
+
+def _outcomes(
+    entries: Sequence[Task | VideoOutcome], output: Path, workers: int | None, scheduler: str | None
+) -> Generator[VideoOutcome, None, None]:
+    pending = []
+    for entry in entries:
+        if isinstance(entry, VideoOutcome):
+            yield entry
+        elif finished := already_finished(entry):
+            yield finished
+        else:
+            pending.append(entry)
+    if not pending:
+        return
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        sized = list(zip(threads.map(size_of, pending), pending, strict=True))
+    # Longest first, so that no long video is left to run alone at the end.
+    tasks = [task for size, task in sorted(sized, key=lambda pair: -pair[0].frames)]
+    if scheduler is None:
+        output.mkdir(parents=True, exist_ok=True)
+        yield from run_locally(tasks, workers or count_workers([size.memory for size, _ in sized]))
+    else:
+        with closing(connect(scheduler)) as client:
+            output.mkdir(parents=True, exist_ok=True)
+            yield from run_on_cluster(tasks, client)
+
+
+def _check_choices(
+    names: Collection[str] | None, workers: int | None, scheduler: str | None
+) -> None:
+    if names is not None and (isinstance(names, str) or not names):
+        raise InputError(f"The names of the videos are {names!r}. Give a list of at least one.")
+    if workers is not None and scheduler is not None:
+        raise InputError("A cluster has its own workers. Give workers or a scheduler, not both.")
+    if workers is not None and workers < 1:
+        raise InputError(f"There cannot be {workers} workers. Give 1 or more.")
+
+
+def _checked_output(folder: Path, layout: Layout) -> Path:
+    output = folder.resolve()
+    if output.is_file() or is_run(output):
+        raise InputError(
+            f"{folder} is a {'file' if output.is_file() else 'single run'}. "
+            "Choose a folder to hold a run for each video."
+        )
+    if output in (layout.videos.resolve(), layout.masks.resolve()):
+        raise InputError(f"{folder} holds the videos or the masks. Choose another for the runs.")
+    return output

@@ -1,0 +1,85 @@
+"""A video's keyframes, from masks that may be the truth for every frame."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from masktrail.arrays import unlabelled_value
+from masktrail.errors import InputError
+from masktrail.jobs.batching.task import Clip
+from masktrail.jobs.keyframes import Masks, gather_keyframes
+from masktrail.media import FrameSource, list_pictures, read_mask
+from masktrail.media.masks import NumberedMask
+from masktrail.propagation.keyframes import Cast, Keyframe
+from masktrail.propagation.strokes import MOST_MARKED
+from masktrail.runs.record import LabelName
+from masktrail.settings import Settings
+
+
+class Given(NamedTuple):
+    keyframes: dict[int, Keyframe]
+    masks: Masks
+    """The same for a request: as files where those are used whole, so that colours are recorded."""
+    names: dict[int, LabelName]
+    unused: int
+
+
+def read_given(source: FrameSource, clip: Clip, *, all_masks: bool) -> Given:
+    """The keyframes that a clip's masks give: all of them, or only each object's first."""
+    pictures = _pictures(clip.masks)
+    by_frame = {n: p for name, p in pictures.items() if (n := source.frame_named(name)) is not None}
+    masks: Masks = clip.masks
+    if len(pictures) == 1 and not next(iter(pictures)).isdecimal():
+        masks = list(pictures.values())
+    elif len(by_frame) == len(pictures) > 1 and not all_masks:
+        masks = _files_with_news(by_frame)
+    gathered = gather_keyframes(source, masks, {}, {}, Settings())
+    Cast.of(gathered.keyframes)  # Refuses masks that hold no object.
+    keyframes = gathered.keyframes if all_masks else first_appearances(gathered.keyframes)
+    unused = max(len(pictures), len(gathered.keyframes)) - len(keyframes)
+    whole = keyframes == gathered.keyframes
+    return Given(keyframes, masks if whole else keyframes, gathered.names, unused)
+
+
+def _pictures(masks: Path) -> dict[str, Path]:
+    """Whatever else `masks` may be, reading it as keyframes will say."""
+    with suppress(InputError):
+        return list_pictures(masks) if masks.is_dir() else {}
+    return {}
+
+
+def _files_with_news(files: Mapping[int, Path]) -> dict[int, Path]:
+    """The masks with a value or a colour that no earlier one has. The rest need not be held."""
+    seen: set[object] = set()
+    chosen = {}
+    for number, path in sorted(files.items()):
+        mask = read_mask(path)
+        shown = mask.values if isinstance(mask, NumberedMask) else mask.colours
+        if not seen.issuperset(shown):
+            seen.update(shown)
+            chosen[number] = path
+    return chosen
+
+
+def first_appearances(keyframes: Mapping[int, Keyframe]) -> dict[int, Keyframe]:
+    """Each object's first mask, and nothing else: a later keyframe keeps only its new ids."""
+    firsts: dict[int, Keyframe] = {}
+    known: set[int] = set()
+    for number, keyframe in sorted(keyframes.items()):
+        if new := keyframe.ids - known:
+            whole_scene = not any(0 in other.values for other in firsts.values())
+            firsts[number] = _only(keyframe, new, whole_scene) if known else keyframe
+            known |= new
+    return firsts
+
+
+def _only(keyframe: Keyframe, ids: frozenset[int], whole_scene: bool) -> Keyframe:
+    labels, unlabelled = keyframe.labels, unlabelled_value(keyframe.labels)
+    kept = np.isin(labels, list(ids))
+    # Other ids are followed across 0. But a 0 would end a whole scene, or make strokes an outline.
+    are_strokes = (labels != unlabelled).mean() < MOST_MARKED
+    as_strokes = are_strokes or (whole_scene and kept.mean() < MOST_MARKED)
+    return Keyframe(np.where(kept, labels, unlabelled if as_strokes else 0).astype(labels.dtype))

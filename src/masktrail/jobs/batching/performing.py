@@ -1,0 +1,138 @@
+"""One video of a batch, from its masks to its run."""
+
+import functools
+import logging
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from importlib.metadata import version
+from logging.handlers import QueueHandler
+from pathlib import Path
+from queue import SimpleQueue
+
+from filelock import FileLock, Timeout
+
+from masktrail.errors import InputError, MasktrailError, MissingDependencyError
+from masktrail.jobs.batching.given import read_given
+from masktrail.jobs.batching.receipt import Receipt, digests, stamp
+from masktrail.jobs.batching.task import STOPPING_SECONDS, Task, VideoOutcome
+from masktrail.jobs.request import Request
+from masktrail.jobs.run import write_run
+from masktrail.jobs.watcher import Watcher
+from masktrail.media import FrameSource, open_source
+from masktrail.propagation.keyframes import Keyframe
+from masktrail.runs.claim import LOCK_FILE, claim_folder
+from masktrail.runs.record import WORK_FOLDER, LabelName, RunRecord
+from masktrail.runs.stored import StoredRun
+
+logger = logging.getLogger(__name__)
+
+
+def perform(task: Task) -> VideoOutcome | MasktrailError:
+    """The video's outcome, good or bad; or an error that every other video would meet too."""
+    name = task.clip.name
+    if unfit := _unfit_machine(task):
+        return unfit
+    start, cpu_start = time.perf_counter(), time.process_time()
+    with _collected_notes() as notes:
+        try:
+            outcome = _write(task)
+        except MissingDependencyError as error:
+            return error
+        except (MasktrailError, OSError) as error:
+            outcome = VideoOutcome.failure(name, error)
+        except Exception as error:
+            outcome = VideoOutcome.failure(
+                name, f"{type(error).__name__}: {error}. Run this video alone for the traceback."
+            )
+    return replace(
+        outcome,
+        seconds=time.perf_counter() - start,
+        cpu_seconds=time.process_time() - cpu_start,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _unfit_machine(task: Task) -> MasktrailError | None:
+    if task.masktrail_version != version("masktrail"):
+        return MissingDependencyError(
+            f"A worker has masktrail {version('masktrail')}, and this machine has "
+            f"{task.masktrail_version}. Install one version everywhere."
+        )
+    if not task.folder.parent.is_dir():
+        return InputError(
+            f"A worker cannot see {task.folder.parent}. "
+            "Mount the storage at the same path on every machine."
+        )
+    return None
+
+
+def _write(task: Task) -> VideoOutcome:
+    folder, stamped = task.folder, stamp(task)
+    _wait_for_stopping_worker(folder)
+    with closing(open_source(task.clip.video)) as source, claim_folder(folder, source.path) as old:
+        given = read_given(source, task.clip, all_masks=task.all_masks)
+        receipt = Receipt(digests(given.keyframes), unused_masks=given.unused)
+        corrections = _corrections(folder, old, source, receipt.given)
+        names = given.names | {
+            label: LabelName(f"{category} {label}", category)
+            for label, category in task.clip.categories.items()
+            if not (old and label in old.labels)
+        }
+        keyframes = given.keyframes | corrections
+        ids = {label for keyframe in keyframes.values() for label in keyframe.ids}
+        if unmasked := sorted(task.clip.categories.keys() - ids):
+            logger.warning("Object %d is in meta.json, but in none of the masks.", unmasked[0])
+        request = Request(
+            keyframes if corrections else given.masks,
+            labels={label: name for label, name in names.items() if label in ids},
+        )
+        # Once a mask has been written, the run holds these keyframes and not the earlier ones.
+        leave_receipt = functools.cache(lambda: receipt.write(folder))
+        watcher = Watcher(written=lambda frame: leave_receipt())
+        run = write_run(source, folder, request, task.settings, watcher)
+        replace(receipt, stamp=stamped, conditions=run.record.conditions).write(folder)
+    frames = len(run.record.frames)
+    unchanged = run.reused_frames == frames and old and old.complete
+    return VideoOutcome(task.clip.name, "skipped" if unchanged else "done", frames, given.unused)
+
+
+def _corrections(
+    folder: Path, old: RunRecord | None, source: FrameSource, given: Mapping[str, str]
+) -> dict[int, Keyframe]:
+    """The keyframes that the user has put in the run, on frames whose given mask is unchanged."""
+    receipt = Receipt.read(folder)
+    if old is None or receipt is None:
+        return {}
+    stored = StoredRun(folder, old).keyframes()
+    corrected = {
+        int(number): stored[int(number)]
+        for number, digest in digests(stored).items()
+        if digest != receipt.given.get(number) == given.get(number)
+    }
+    if not corrected or old.source.fingerprint != source.fingerprint():
+        return {}
+    logger.warning("Kept the corrections on frames %s.", ", ".join(map(str, corrected)))
+    return corrected
+
+
+def _wait_for_stopping_worker(folder: Path) -> None:
+    """The worker of a Dask worker that was killed holds the run a moment longer."""
+    lock = folder / WORK_FOLDER / LOCK_FILE
+    if lock.exists():
+        with suppress(Timeout), FileLock(lock, timeout=2 * STOPPING_SECONDS):
+            pass
+
+
+@contextmanager
+def _collected_notes() -> Iterator[list[str]]:
+    notes: list[str] = []
+    records: SimpleQueue[logging.LogRecord] = SimpleQueue()
+    ours, handler = logging.getLogger("masktrail"), QueueHandler(records)
+    ours.addHandler(handler)
+    try:
+        yield notes
+    finally:
+        ours.removeHandler(handler)
+        notes += [records.get().getMessage() for _ in range(records.qsize())]
