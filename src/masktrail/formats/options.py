@@ -1,6 +1,5 @@
 """What shapes an export."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -8,6 +7,12 @@ from masktrail.errors import InputError
 
 # Far past any use in a composite, and small enough to keep a filter's window in proportion.
 MOST_EDGE_PIXELS = 1000
+# From a time lapse of a frame a week to the fastest cameras.
+LEAST_FPS, MOST_FPS = Fraction(1, 10**6), 10**9
+# NTSC's rates, from 23.976 up, are usually written with two or three decimals.
+NTSC_RATIO, LEAST_NTSC_FPS, NTSC_ROUNDING = Fraction(1000, 1001), 23, 0.005
+# What a TIFF's fractions can hold.
+LEAST_PIXEL_SIZE, MOST_PIXEL_SIZE = 1e-9, 1e9
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,26 @@ class ExportOptions:
             raise InputError(
                 f"feather is {self.feather}. Give pixels from 0 to {MOST_EDGE_PIXELS}."
             )
-        for name, value in (("fps", self.fps), ("pixel size", self.pixel_size)):
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"The {name} is {value}. Give a number above 0.")
+        size = self.pixel_size
+        if size is not None and not LEAST_PIXEL_SIZE <= size <= MOST_PIXEL_SIZE:
+            raise InputError(
+                f"The pixel size is {size}. "
+                f"Give a length from {LEAST_PIXEL_SIZE:g} to {MOST_PIXEL_SIZE:g}."
+            )
+
+
+def parse_fps(given: float | Fraction | str | None) -> Fraction | None:
+    """A rate from a number, or from text such as `30000/1001`. 29.97 and its kin mean NTSC's."""
+    if given is None:
+        return None
+    try:
+        # An exponent in text would make `Fraction` compute a huge power.
+        rate = Fraction(given) if "/" in str(given) else Fraction(float(given))
+    except (ArithmeticError, TypeError, ValueError):
+        rate = Fraction(0)
+    if not LEAST_FPS <= rate <= MOST_FPS:
+        raise InputError(f"The fps is {given}. Give a rate such as 25, 0.5 or 30000/1001.")
+    ntsc = round(rate) * NTSC_RATIO
+    if rate > LEAST_NTSC_FPS and 0 < abs(rate - ntsc) < NTSC_ROUNDING:
+        return ntsc
+    return rate.limit_denominator(LEAST_FPS.denominator)

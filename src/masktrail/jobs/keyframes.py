@@ -1,10 +1,9 @@
 """From what a user gives, such as files, arrays, boxes and absences, to checked keyframes."""
 
+import itertools
 import logging
-import operator
-import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,18 +13,20 @@ from numpy.typing import NDArray
 from masktrail.arrays import Labels, unlabelled_value
 from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
-from masktrail.media import FrameSource, Legend, PathName, fit_mask, list_pictures
+from masktrail.formats.reading.identity import Annotated, identify
+from masktrail.jobs.placing import Masks, PlacedMask, check_frames, frame_number, masks_by_frame
+from masktrail.media import FrameSource, Legend, fit_mask
+from masktrail.media.limits import check_label_count
 from masktrail.media.paints import Colour
 from masktrail.propagation.keyframes import Cast, Keyframe, as_keyframe
 from masktrail.propagation.prompts import Box, Point, prompt_keyframe
 from masktrail.runs.record import LabelName
-from masktrail.settings import Settings
+from masktrail.settings import ALL_FRAMES, FrameRange, Settings
+
+__all__ = ["Absences", "GatheredKeyframes", "Masks", "Prompts", "gather_keyframes"]
 
 logger = logging.getLogger(__name__)
 
-GivenMask: TypeAlias = PathName | NDArray[Any] | Keyframe
-Masks: TypeAlias = Mapping[int, GivenMask] | Iterable[PathName | tuple[int, GivenMask]] | PathName
-"""Masks by frame number. A bare path is a mask, or a folder of masks, named after its frame."""
 Prompts: TypeAlias = Mapping[int, Sequence[Box | Point]]
 Absences: TypeAlias = Mapping[int, Collection[int]]
 
@@ -52,27 +53,22 @@ def gather_keyframes(
     absent: Absences,
     settings: Settings,
     originals: Callable[[Path], Path] = lambda path: path,
+    frames: FrameRange = ALL_FRAMES,
 ) -> GatheredKeyframes:
     """Read and check everything. On one frame, boxes and points are drawn over the mask.
 
-    `originals` gives the file to read for each that is named.
+    `originals` gives the file to read for each that is named. Frame numbers are those of the whole
+    source, and must be among `frames`.
     """
-    given = _by_frame(masks, source)
+    given = masks_by_frame(masks, source, frames)
     given |= {number: originals(mask) for number, mask in given.items() if isinstance(mask, Path)}
-    numbers = sorted(map(_frame_number, {*given, *prompts, *absent}))
+    numbers = sorted(map(frame_number, {*given, *prompts, *absent}))
     if not numbers:
         raise InputError("There is nothing to follow. Give a mask, a box or a point.")
-    # Only decoding can tell whether a video file has a frame.
-    for number in (numbers[0], numbers[-1]):
-        source.frame(number)
+    check_frames(numbers, source, frames)
 
-    files = [mask for mask in given.values() if isinstance(mask, Path)]
-    legend = Legend(files, PALETTE)
-    keyframes: dict[int, Keyframe] = {}
-    known: set[int] = set()
-    for number, mask in given.items():
-        keyframes[number] = _fitted(mask, number, legend, source.size_wh, known)
-        known |= keyframes[number].ids
+    read = _read_masks(given, source.size_wh)
+    keyframes, known = read.keyframes, read.ids
     whole_scene = bool(known) and Cast.of(keyframes).whole_scene
     blank = Keyframe(np.full(source.size_wh[::-1], np.iinfo(np.uint8).max, np.uint8))
     for number in sorted(prompts):
@@ -87,56 +83,35 @@ def gather_keyframes(
         keyframes[number] = _without(
             keyframes.get(number, blank), number, absent.get(number, ()), known
         )
-    return GatheredKeyframes({n: keyframes[n] for n in numbers}, files, legend.colours)
+    return replace(read, keyframes={number: keyframes[number] for number in numbers})
 
 
-def _frame_number(number: int) -> int:
-    try:
-        return operator.index(number)
-    except TypeError:
-        raise InputError(f"{number!r} is not a frame number. Count frames from 0.") from None
+def _read_masks(given: Mapping[int, PlacedMask], size_wh: tuple[int, int]) -> GatheredKeyframes:
+    """Read the masks together, so that an id is the same object in all of them."""
+    annotated = {n: mask for n, mask in given.items() if isinstance(mask, Annotated)}
+    earlier = GatheredKeyframes({}, [], {})
+    if annotated:
+        before = itertools.takewhile(lambda entry: entry[0] not in annotated, given.items())
+        earlier = _read_masks(dict(before), size_wh)
+    found = identify(annotated, earlier.ids)
 
-
-def _by_frame(masks: Masks, source: FrameSource) -> dict[int, Path | NDArray[Any] | Keyframe]:
-    """Each mask under its frame's number, in the order given."""
-    entries: Iterable[Any]
-    if isinstance(masks, str) or not isinstance(masks, Iterable):
-        entries = [masks]
-    else:
-        entries = masks.items() if isinstance(masks, Mapping) else masks
-    given: dict[int, Path | NDArray[Any] | Keyframe] = {}
-    for entry in entries:
-        if isinstance(entry, str | os.PathLike):
-            placed = _placed_by_name(Path(entry), source)
-        elif isinstance(entry, tuple) and len(entry) == 2:
-            placed = [entry]
+    files = [mask for mask in given.values() if isinstance(mask, Path)]
+    legend = Legend(files, PALETTE, earlier.colours, earlier=found.ids)
+    keyframes: dict[int, Keyframe] = {}
+    known: set[int] = set()
+    for number, mask in given.items():
+        if isinstance(mask, Annotated):
+            keyframes[number] = Keyframe(found.labels[number])
         else:
-            raise InputError("A mask needs a frame number. Give masks as {frame: mask}.")
-        for number, mask in placed:
-            if _frame_number(number) in given:
-                raise InputError(
-                    f"Frame {number} has two masks. Give each mask its own frame, as FRAME=PATH."
-                )
-            given[int(number)] = Path(mask) if isinstance(mask, str | os.PathLike) else mask
-    return given
-
-
-def _placed_by_name(path: Path, source: FrameSource) -> list[tuple[int, Any]]:
-    if not path.is_dir():
-        number = source.frame_named(path.stem)
-        if number is None and path.stem.isdecimal() and int(path.stem):
-            logger.warning("No frame is named %s, so %s goes on frame 0.", path.stem, path)
-        return [(number or 0, path)]
-    placed = []
-    for name, file in list_pictures(path).items():
-        number = source.frame_named(name)
-        if number is None:
-            raise InputError(
-                f"{file} is not named after a frame. In a folder of masks, "
-                f"the first frame's is {source.frame_name(0)}.png."
-            )
-        placed.append((number, file))
-    return placed
+            keyframes[number] = _fitted(mask, number, legend, size_wh, known)
+        known |= keyframes[number].ids
+    check_label_count(len(known), "The set of keyframes")
+    for number, (_, note) in annotated.items():
+        # Our own export shows every object that was followed, so the others are not there.
+        if note and keyframes[number].ids:
+            absent = (note.ids & known) - keyframes[number].ids
+            keyframes[number] = Keyframe(keyframes[number].labels, absent)
+    return GatheredKeyframes(keyframes, files, legend.colours, found.names)
 
 
 def _fitted(

@@ -1,0 +1,65 @@
+"""`masktrail export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import masktrail
+from masktrail.cli.terminal import say
+from masktrail.formats.registry import FORMATS
+
+# A paragraph that begins with \b is not wrapped.
+FORMAT_TABLE = "\b\nFormats:\n" + "\n".join(
+    f"  {name:<12} {chosen.suffix or 'folder':<7} {chosen.description}"
+    for name, chosen in FORMATS.items()
+)
+
+
+def export(
+    run: Annotated[Path, Argument(metavar="RUN", help="A finished run, or a batch of them.")],
+    format_name: Annotated[str, Option("--format", metavar="NAME", help="One of those above.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="PATH", help="A new path, or an export to replace.")
+    ],
+    labels: Annotated[
+        list[str] | None,
+        Option(metavar="ID|NAME,...", help="Keep only these ids, names or classes."),
+    ] = None,
+    grow: Annotated[
+        float, Option(metavar="PIXELS", help="Move outlines outwards, or inwards if negative.")
+    ] = 0,
+    feather: Annotated[
+        float | None, Option(metavar="PIXELS", help="Soften the edge of a cut-out or matte.")
+    ] = None,
+    fps: Annotated[
+        str | None,
+        Option(metavar="RATE", help="Frames per second, for a source that has no timing."),
+    ] = None,
+    pixel_size: Annotated[
+        float | None, Option(metavar="LENGTH", help="A pixel's side, in the unit to measure in.")
+    ] = None,
+) -> None:
+    from masktrail.cli.progress import frame_progress
+
+    with frame_progress() as progress:
+        path = masktrail.export(
+            run,
+            format_name,
+            output,
+            labels=None if labels is None else _ids_and_names(labels),
+            grow=grow,
+            feather=feather,
+            fps=fps,
+            pixel_size=pixel_size,
+            progress=progress,
+        )
+    say(f"Exported {format_name} to {path}")
+
+
+export.__doc__ = f"Write masks in another tool's format.\n\n{FORMAT_TABLE}"
+
+
+def _ids_and_names(texts: list[str]) -> list[int | str]:
+    words = [word.strip() for text in texts for word in text.split(",") if word.strip()]
+    return [int(word) if word.isdecimal() and len(word) < 10 else word for word in words]

@@ -1,0 +1,117 @@
+"""A run as the annotation formats see it: named, with its chosen objects, frame by frame."""
+
+import logging
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+from masktrail.arrays import Labels
+from masktrail.errors import InputError
+from masktrail.formats.jpegs import frame_jpegs
+from masktrail.formats.naming import class_of
+from masktrail.formats.options import ExportOptions
+from masktrail.formats.shaping import shape_labels
+from masktrail.media import FrameSource, prefetch
+from masktrail.runs.record import FrameRecord, LabelName
+from masktrail.runs.stored import StoredRun
+
+logger = logging.getLogger(__name__)
+
+# Enough to keep a second core busy, and few enough to hold at 8K.
+READ_AHEAD = 2
+
+
+def run_ids(run: StoredRun) -> set[int]:
+    """The ids that the record knows. A mask that was edited by hand may hold more."""
+    record = run.record
+    ids = {label for keyframe in record.keyframes for label in keyframe.ids}
+    ids.update(new.id for new in record.new_objects)
+    return ids.union(*(frame.label_confidence for frame in record.frames)) - {0}
+
+
+def source_path(run: StoredRun) -> Path | None:
+    relative = run.record.source.path
+    return None if relative is None else (run.folder.resolve() / relative).resolve()
+
+
+def video_name(run: StoredRun) -> str:
+    path = source_path(run) or run.folder.resolve()
+    return path.name if path.is_dir() else path.stem
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    run: StoredRun
+    options: ExportOptions
+    progress: Callable[[], None]
+    """Called as each frame is done."""
+
+    @property
+    def frames(self) -> list[FrameRecord]:
+        return self.run.record.frames
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        return self.run.record.source.width, self.run.record.source.height
+
+    @property
+    def fps(self) -> Fraction | None:
+        """Of the whole source."""
+        recorded = self.run.record.source.fps
+        return self.options.fps or (Fraction(recorded) if recorded else None)
+
+    @cached_property
+    def ids(self) -> list[int]:
+        return sorted(run_ids(self.run) if self.options.labels is None else self.options.labels)
+
+    @cached_property
+    def names(self) -> dict[int, LabelName]:
+        named = self.run.record.labels
+        return {label: named[label] for label in self.ids if label in named}
+
+    def class_of(self, label: int) -> str:
+        return class_of(self.names.get(label))
+
+    def check_id(self, label: int, largest: int, format_name: str) -> None:
+        if label > largest:
+            raise InputError(
+                f"{format_name} holds ids up to {largest}, and {self.name} has id {label}. "
+                "Choose ids with --labels, or export as coco or tiff."
+            )
+
+    def masks(self) -> Iterator[tuple[FrameRecord, Labels]]:
+        shaped = ((f, shape_labels(self.run.labels(f), self.options)) for f in self.frames)
+        with closing(prefetch(shaped, READ_AHEAD)) as masks:
+            for mask in masks:
+                yield mask
+                self.progress()
+
+    def masks_saving_pictures(self, folder: Path) -> Iterator[tuple[FrameRecord, Labels]]:
+        """The masks, while each frame is saved in `folder` as `<its name>.jpg`."""
+        with self.source_if_any("the frames' pictures") as source:
+            if source is None:
+                yield from self.masks()
+                return
+            folder.mkdir(parents=True, exist_ok=True)
+            with closing(prefetch(frame_jpegs(self.run, source), READ_AHEAD)) as jpegs:
+                for (frame, labels), jpeg in zip(self.masks(), jpegs, strict=True):
+                    (folder / f"{frame.name}.jpg").write_bytes(jpeg)
+                    yield frame, labels
+
+    @contextmanager
+    def source_if_any(self, needed_for: str) -> Generator[FrameSource | None, None, None]:
+        """The run's video. Without it the masks are still worth having, so a note is enough."""
+        try:
+            source = self.run.open_source()
+        except InputError as error:
+            logger.warning("The export lacks %s. %s", needed_for, error)
+            source = None
+        try:
+            yield source
+        finally:
+            if source:
+                source.close()

@@ -1,0 +1,61 @@
+"""CVAT's "Segmentation mask 1.1", a zip in the layout of PASCAL VOC."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+
+from masktrail.drawing import PALETTE
+from masktrail.formats.classes import Classes, check_line
+from masktrail.formats.clips import Clip
+from masktrail.formats.naming import names_note
+from masktrail.formats.regions import find_regions
+from masktrail.media import write_mask
+
+SUFFIXES = (".zip",)
+LABEL_MAP, FRAME_LIST = "labelmap.txt", "ImageSets/Segmentation/default.txt"
+CLASS_FOLDER, OBJECT_FOLDER = "SegmentationClass", "SegmentationObject"
+NOTE_FILE = "masktrail.json"
+BACKGROUND = "background"
+LARGEST_ID = 254
+
+
+def write(clip: Clip, path: Path) -> None:
+    clip.check_id(max(clip.ids, default=0), LARGEST_ID, "cvat")
+    classes = Classes([BACKGROUND, *Classes.of([clip]).names])
+    _label_map(classes)  # Refuses a name before the work is done.
+    with (
+        TemporaryDirectory(dir=path.parent) as scratch,
+        ZipFile(path, "w", ZIP_DEFLATED) as archive,
+    ):
+        png = Path(scratch, "layer.png")
+        names = (_entry(frame.name, FRAME_LIST) for frame in clip.frames)
+        archive.writestr(FRAME_LIST, "".join(f"{name}\n" for name in names))
+        for frame, labels in clip.masks():
+            class_places = np.zeros(len(PALETTE), np.uint8)
+            for region in find_regions(labels):
+                clip.check_id(region.id, LARGEST_ID, "cvat")
+                class_places[region.id] = classes.place(clip.class_of(region.id))
+            # CVAT would make an object of unlabelled pixels, so they become background.
+            objects = np.where(labels > LARGEST_ID, 0, labels).astype(np.uint8)
+            layers = {OBJECT_FOLDER: objects, CLASS_FOLDER: np.take(class_places, objects)}
+            for folder, layer in layers.items():
+                write_mask(png, layer, PALETTE)
+                archive.writestr(f"{folder}/{frame.name}.png", png.read_bytes())
+        archive.writestr(LABEL_MAP, _label_map(classes))
+        archive.writestr(NOTE_FILE, json.dumps(names_note(clip.ids, clip.names)))
+
+
+def _label_map(classes: Classes) -> str:
+    lines = (
+        f"{_entry(name, LABEL_MAP, ':')}:{red},{green},{blue}::\n"
+        for name, (red, green, blue) in zip(classes.names, PALETTE, strict=False)
+    )
+    return "# label:color_rgb:parts:actions\n" + "".join(lines)
+
+
+def _entry(name: str, file: str, forbidden: str = "") -> str:
+    """A line that begins with # would be a comment."""
+    return check_line(name, f"CVAT's {file}", forbidden + "#" * name.startswith("#"))

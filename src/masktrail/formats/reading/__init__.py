@@ -1,0 +1,1 @@
+"""Annotation tools' files as keyframes: one module for each format."""

@@ -1,0 +1,128 @@
+"""CVAT's "Segmentation mask 1.1": a picture of classes and one of objects for each frame."""
+
+import itertools
+import re
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from masktrail.drawing import PALETTE
+from masktrail.errors import InputError
+from masktrail.formats.cvat import BACKGROUND, CLASS_FOLDER, LABEL_MAP, NOTE_FILE, OBJECT_FOLDER
+from masktrail.formats.reading.bundle import Bundle
+from masktrail.formats.reading.fields import MalformedError, expect, parse_json, reading
+from masktrail.formats.reading.png import decode_png
+from masktrail.formats.reading.sheets import Drawing, Instance, Note, Sheet
+from masktrail.media.limits import check_label_count
+
+# Far above what real files need, even at 8K, and quick to unpack.
+MOST_TEXT_BYTES, MOST_PICTURE_BYTES = 4 << 20, 64 << 20
+# A pixel's code is its colour as 0xBBGGRR, or in a grey picture this plus its value.
+GREY = 1 << 24
+CODE_BITS = 32
+VOC_CODES = [red | green << 8 | blue << 16 for red, green, blue in PALETTE.tolist()]
+VOID_CODES = (VOC_CODES[-1], GREY + 255)
+OBJECT_NUMBERS = {code: n for n, colour in enumerate(VOC_CODES) for code in (colour, GREY + n)}
+_COLOUR = re.compile(r"\s*(\d{1,3})\s*,\s*(\d{1,3})\s*,\s*(\d{1,3})\s*")
+
+
+def cvat_sheets(bundle: Bundle, path: Path) -> list[Sheet]:
+    roots = [name.parent for name in bundle if name.name == LABEL_MAP]
+    if len(roots) != 1:
+        raise InputError(
+            f"{path} holds {len(roots) or 'no'} {LABEL_MAP}. Give one Segmentation mask 1.1 "
+            "export. For COCO or LabelMe, unpack it and give the folder."
+        )
+    root, note = roots[0], None
+    with reading(f"{LABEL_MAP} of {path}"):
+        classes = _classes(bundle[root / LABEL_MAP](MOST_TEXT_BYTES))
+    if root / NOTE_FILE in bundle:
+        origin = f"{NOTE_FILE} of {path}"
+        with reading(origin):
+            fields = parse_json(bundle[root / NOTE_FILE](MOST_TEXT_BYTES), origin)
+            note = Note.parse(expect(fields, dict, "the content"))
+    sheets = []
+    for file in sorted(bundle):
+        if file.suffix.lower() == ".png" and file.is_relative_to(root / CLASS_FOLDER):
+            name = file.relative_to(root / CLASS_FOLDER)
+            origin, files = f"{name} of {path}", (file, root / OBJECT_FOLDER / name)
+            draw = partial(_draw, bundle, files, classes, note, origin)
+            sheets.append(Sheet(origin, (name.stem,), name.parent.name, draw, note))
+    return sheets
+
+
+def _classes(label_map: bytes) -> dict[int, str]:
+    """Class names by pixel code."""
+    try:
+        lines = [line.strip() for line in label_map.decode("utf-8-sig").split("\n")]
+    except UnicodeError:
+        raise MalformedError("the text is not saved as UTF-8") from None
+    classes: dict[int, str] = {}
+    places = itertools.count()
+    for number, line in enumerate(lines, 1):
+        if not line or line.startswith("#"):
+            continue
+        name, _, rest = line.partition(":")
+        colour = _COLOUR.fullmatch(rest.partition(":")[0])
+        if not colour or max(map(int, colour.groups())) > 255:
+            raise MalformedError(f"line {number} is not written as NAME:R,G,B::")
+        name, code = name.strip(), int.from_bytes(map(int, colour.groups()), "little")
+        if classes.setdefault(code, name) != name:
+            raise MalformedError(f"{classes[code]!r} and {name!r} have the same colour")
+        classes[GREY + next(places)] = name
+    return {0: BACKGROUND} | classes
+
+
+def _draw(
+    bundle: Bundle,
+    files: tuple[PurePosixPath, PurePosixPath],
+    classes: dict[int, str],
+    note: Note | None,
+    origin: str,
+    _size_wh: tuple[int, int],
+) -> Drawing:
+    layers = [
+        _codes(decode_png(bundle[file](MOST_PICTURE_BYTES), origin))
+        for file in files
+        if file in bundle
+    ]
+    with reading(origin):
+        if layers[0].shape != layers[-1].shape:
+            raise MalformedError("the classes and the objects differ in size")
+        changes = np.logical_or.reduce([np.diff(layer.ravel()) != 0 for layer in layers])
+        starts = np.flatnonzero(np.r_[True, changes])
+        keys = layers[0].flat[starts].astype(np.int64)
+        if len(layers) > 1:
+            keys |= layers[1].flat[starts].astype(np.int64) << CODE_BITS
+        distinct, key_of_run = np.unique(keys, return_inverse=True)
+        check_label_count(len(distinct) - 1, origin)
+        places, instances = np.zeros(len(distinct), np.uint16), []
+        for position, key in enumerate(distinct.tolist()):
+            object_code, class_code = divmod(key, 1 << CODE_BITS)
+            number = OBJECT_NUMBERS.get(object_code)
+            if class_code in VOID_CODES and class_code not in classes:
+                places[position] = np.iinfo(np.uint16).max
+            elif class_code not in classes:
+                raise MalformedError(f"{_describe(class_code)} is not in {LABEL_MAP}")
+            elif classes[class_code] != BACKGROUND or number not in (0, 255):
+                # CVAT numbers the objects of each frame afresh, so only our numbers are ids.
+                instances.append(Instance(classes[class_code], number or None if note else None))
+                places[position] = len(instances)
+    lengths = np.diff(starts, append=layers[0].size)
+    return Drawing(np.repeat(places[key_of_run], lengths).reshape(layers[0].shape), instances)
+
+
+def _codes(picture: PIL.Image.Image) -> NDArray[np.uint32]:
+    if picture.mode in ("L", "I;16"):
+        return np.asarray(picture).astype(np.uint32) + np.uint32(GREY)
+    packed: NDArray[np.uint32] = np.asarray(picture.convert("RGBA")).view("<u4")[..., 0]
+    return packed & np.uint32(GREY - 1)
+
+
+def _describe(code: int) -> str:
+    if code >= GREY:
+        return f"the value {code - GREY}"
+    return f"the colour {','.join(map(str, code.to_bytes(3, 'little')))}"

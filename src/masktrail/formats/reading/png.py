@@ -1,0 +1,23 @@
+"""A PNG that lies inside another file."""
+
+import io
+
+import PIL.Image
+from PIL.PngImagePlugin import PngImageFile
+
+from masktrail.errors import InputError
+from masktrail.media.limits import check_size
+
+
+def decode_png(data: bytes, name: str) -> PIL.Image.Image:
+    """Decode it, unless its header declares a size past the limit."""
+    try:
+        picture = PngImageFile(io.BytesIO(data))
+        check_size(*picture.size, name)
+        picture.load()
+    except InputError:
+        raise
+    except (OSError, SyntaxError, ValueError) as error:
+        raise InputError(f"{name} is not a whole PNG ({error}). Export it again.") from error
+    picture.info.pop("transparency", None)
+    return picture

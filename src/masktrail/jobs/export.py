@@ -1,0 +1,153 @@
+"""A run, or a batch of them, in another tool's format."""
+
+import importlib
+import itertools
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from types import ModuleType
+
+from masktrail.errors import InputError
+from masktrail.formats.clips import Clip, run_ids, source_path, video_name
+from masktrail.formats.destination import whole_export
+from masktrail.formats.options import ExportOptions, parse_fps
+from masktrail.formats.registry import FORMATS, Format, format_named
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName
+from masktrail.media.stills import PICTURE_SUFFIXES
+from masktrail.runs.record import KEYFRAMES_FOLDER, MASKS_FOLDER, WORK_FOLDER
+from masktrail.runs.stored import StoredRun, is_run, open_run, runs_in
+
+logger = logging.getLogger(__name__)
+
+# As many choices as a one-line message has room for.
+MOST_LISTED = 20
+
+# A name that ends otherwise, such as `take.2`, says nothing about what the user expects.
+FILE_SUFFIXES = PICTURE_SUFFIXES.union(
+    {chosen.suffix for chosen in FORMATS.values() if chosen.suffix},
+    {".avi", ".exr", ".gif", ".m4v", ".mkv", ".txt", ".xlsx", ".xml", ".yaml"},
+)
+
+
+def export(
+    run: PathName,
+    format: str,
+    path: PathName,
+    *,
+    labels: Iterable[int | str] | None = None,
+    grow: float = 0,
+    feather: float | None = None,
+    fps: float | Fraction | str | None = None,
+    pixel_size: float | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Write a finished run, or every run of a batch, to `path`, and return that path.
+
+    `labels` are the ids, names or classes to keep. `path` must be new, an empty folder, or an
+    earlier export that has not been changed. It appears whole or not at all.
+
+    Raises:
+        InputError: for an argument that cannot be used, or an id that the format cannot hold.
+    """
+    chosen, is_batch = format_named(format), not is_run(Path(run))
+    options = ExportOptions(None, grow, feather, parse_fps(fps), pixel_size)
+    for option in ("feather", "fps", "pixel_size"):
+        if getattr(options, option) is not None and option not in chosen.options:
+            logger.warning("--%s has no effect on %s.", option.replace("_", "-"), format)
+    runs = _open_runs(Path(run), is_batch=is_batch)
+    writer = importlib.import_module(f"masktrail.formats.{chosen.module}")
+    one_each = is_batch and not chosen.is_data_set
+    target = Path(path).resolve()
+    _check_suffix(target, ("",) if one_each else getattr(writer, "SUFFIXES", (chosen.suffix,)))
+    for stored in runs.values():
+        _check_apart(target, stored)
+
+    done, total = itertools.count(1), sum(len(stored.record.frames) for stored in runs.values())
+
+    def advance() -> None:
+        if progress:
+            progress(next(done), total)
+
+    kept = _kept_ids(runs, labels)
+    clips = [Clip(name, runs[name], replace(options, labels=kept[name]), advance) for name in runs]
+    with whole_export(target) as partial:
+        if one_each:
+            partial.mkdir()
+            for clip in clips:
+                _write(chosen, writer, [clip], partial / f"{clip.name}{chosen.suffix}")
+        else:
+            _write(chosen, writer, clips, partial)
+        for stored in runs.values():
+            if open_run(stored.folder).record != stored.record:
+                raise InputError(f"The run in {stored.folder} changed meanwhile. Export it again.")
+    return Path(path)
+
+
+def _write(chosen: Format, writer: ModuleType, clips: Sequence[Clip], path: Path) -> None:
+    clip = clips[0]
+    if chosen.module.startswith("pictures."):
+        writer.write(clip.run, path, clip.options, clip.progress)
+    else:
+        writer.write(clips if chosen.is_data_set else clip, path)
+
+
+def _open_runs(folder: Path, *, is_batch: bool) -> dict[str, StoredRun]:
+    """By the name of their video."""
+    runs = {name: open_run(run) for name, run in runs_in(folder).items()} if is_batch else {}
+    if not runs:
+        run = open_run(folder)
+        runs = {video_name(run): run}
+    for run in runs.values():
+        run.require_complete()
+    return runs
+
+
+def _kept_ids(
+    runs: Mapping[str, StoredRun], labels: Iterable[int | str] | None
+) -> Mapping[str, frozenset[int] | None]:
+    if labels is None:
+        return dict.fromkeys(runs)
+    wanted = (
+        list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    )
+    if not wanted:
+        raise InputError("No label is chosen. Give ids, names or classes.")
+    kept: dict[str, frozenset[int]] = {}
+    known: set[int | str] = set()
+    for video, run in runs.items():
+        called = {label: _ways_to_call(label, run) for label in run_ids(run)}
+        kept[video] = frozenset(label for label in called if not called[label].isdisjoint(wanted))
+        known.update(*called.values())
+    if unknown := [label for label in wanted if label not in known]:
+        ids = sorted(label for label in known if isinstance(label, int))
+        choices = [*map(str, ids), *sorted(label for label in known if isinstance(label, str))]
+        raise InputError(
+            f"There is no label {unknown[0]!r}. Choose from: {', '.join(choices[:MOST_LISTED])}"
+            f"{', ...' if len(choices) > MOST_LISTED else '.'}"
+        )
+    return kept
+
+
+def _ways_to_call(label: int, run: StoredRun) -> set[int | str]:
+    name = run.record.labels.get(label)
+    return {label, name.name, name.category or name.name} if name else {label}
+
+
+def _check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    if (suffix := path.suffix.lower()) in FILE_SUFFIXES and suffix not in suffixes:
+        kinds = " or ".join(f"a {kind} file" if kind else "a folder" for kind in suffixes)
+        raise InputError(f"This export is {kinds}, not a {suffix} file. Name it accordingly.")
+
+
+def _check_apart(path: Path, run: StoredRun) -> None:
+    """Refuse a path that would replace the run or its video, or become a part of either."""
+    folder, source = run.folder.resolve(), source_path(run)
+    rewritten = (folder / name for name in (MASKS_FOLDER, KEYFRAMES_FOLDER, WORK_FOLDER))
+    if folder.is_relative_to(path) or any(map(path.is_relative_to, rewritten)):
+        raise InputError(f"{path} would overwrite the run in {run.folder}. Choose a new path.")
+    becomes_a_frame = path.parent == source and path.suffix.lower() in PICTURE_SUFFIXES
+    if source and (source.is_relative_to(path) or becomes_a_frame):
+        raise InputError(f"{path} would change the run's video, {source}. Choose a new path.")
