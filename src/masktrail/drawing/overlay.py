@@ -1,11 +1,14 @@
 """Labels drawn over their frame."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.drawing.palette import label_colours
 from masktrail.errors import InputError
+from masktrail.media.paints import Colour
 
 # Strong enough to tell objects apart, and weak enough to see what lies under the mask.
 TINT_OPACITY = 0.4
@@ -13,8 +16,11 @@ TINT_OPACITY = 0.4
 SIDE_PER_OUTLINE = 240
 
 
-def overlay(frame: Image, labels: Labels) -> Image:
-    """A copy of `frame` with each object tinted, and outlined just inside its edge."""
+def overlay(frame: Image, labels: Labels, colours: Mapping[int, Colour] | None = None) -> Image:
+    """A copy of `frame` with each object tinted, and outlined just inside its edge.
+
+    `colours` gives some ids an RGB colour in place of the palette's.
+    """
     if labels.dtype not in (np.uint8, np.uint16):
         raise InputError(f"The labels are {labels.dtype}. Give uint8 or uint16.")
     if labels.shape != frame.shape[:2]:
@@ -23,13 +29,21 @@ def overlay(frame: Image, labels: Labels) -> Image:
             "Give them one size."
         )
     reach = max(round(min(labels.shape) / SIDE_PER_OUTLINE), 1)
-    around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
-    on_edge = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, around) > 0
     inside = (labels > 0) & (labels != unlabelled_value(labels))
-
-    ids = labels[inside]
-    colours = label_colours(np.arange(int(ids.max(initial=0)) + 1, dtype=labels.dtype))[ids]
-    opacity = np.where(on_edge[inside], np.float32(1), np.float32(TINT_OPACITY))[:, None]
+    x, y, width, height = cv2.boundingRect(inside.view(np.uint8))
     drawn = frame.copy()
-    drawn[inside] = np.rint(opacity * colours + (1 - opacity) * frame[inside])
+    if not width:
+        return drawn
+    near = np.s_[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach]
+    ids, inside = labels[near], inside[near]
+
+    palette = label_colours(np.arange(int(ids.max()) + 1, dtype=labels.dtype))
+    for label, colour in (colours or {}).items():
+        palette[label : label + 1] = colour
+    solid = palette.take(ids, axis=0)
+    tinted = cv2.addWeighted(solid, TINT_OPACITY, drawn[near], 1 - TINT_OPACITY, 0)
+    around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
+    on_edge = cv2.morphologyEx(ids, cv2.MORPH_GRADIENT, around) > 0
+    cv2.copyTo(solid, on_edge.view(np.uint8), tinted)
+    cv2.copyTo(tinted, inside.view(np.uint8), drawn[near])
     return drawn

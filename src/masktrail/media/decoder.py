@@ -10,7 +10,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.codec.context import ThreadType
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from masktrail.cores import usable_cores
 from masktrail.media.container import DECODER_OPTIONS, open_container, picture_stream
@@ -21,6 +21,7 @@ REMEMBERED_FRAMES = 2
 MOST_THREADS = 4
 # The byte of an HEVC configuration record whose bits 3 to 5 count the temporal layers.
 HEVC_LAYERS_BYTE = 21
+EXACT_SCALING = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
 
 class Landmark(NamedTuple):
@@ -127,6 +128,16 @@ class Decoder:
     def rgb(self, frame: av.VideoFrame, size_wh: tuple[int, int]) -> np.ndarray:
         """A frame's pixels as stored, scaled if the stream has changed size."""
         return self._reformatter.reformat(frame, *size_wh, "rgb24", threads=1).to_ndarray()
+
+    def exact_rgb(
+        self, frame: av.VideoFrame, size_wh: tuple[int, int], *, deep: bool
+    ) -> np.ndarray:
+        """The same, several times more slowly: the quick conversion is up to two levels dark."""
+        # By way of planes, because the scaler's packed 16-bit output is wrong at full chroma.
+        layout = "gbrp16le" if deep else "rgb24"
+        return self._reformatter.reformat(
+            frame, *size_wh, layout, interpolation=EXACT_SCALING, threads=1
+        ).to_ndarray()
 
     def checksum(self, frame: av.VideoFrame) -> int:
         """Of the picture, not of its planes, whose padding is arbitrary."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +38,7 @@ class Legend:
         palette: `(256, 3)`, the colours in which masks are written.
         known: colours whose ids are already settled.
         one_tool: the files follow one convention, so beside any indexed ids 255 is unlabelled.
+        earlier: ids that other inputs use, as if they were in a file before the first.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Legend:
         known: Mapping[Colour, int] | None = None,
         *,
         one_tool: bool = False,
+        earlier: Collection[int] = (),
     ) -> None:
         self.colours: dict[Colour, int] = dict(known or {})
         """The id of each painted colour other than black."""
@@ -61,7 +63,7 @@ class Legend:
             files = [_Contents(f.path, colours=(WHITE,)) if f.has_top_value else f for f in files]
             self._paints[WHITE] = WHITE
         self._number_greys(files)
-        self._number_colours(files)
+        self._number_colours(files, set(earlier))
 
     def read(self, path: Path) -> Labels:
         """The ids in one of the legend's files."""
@@ -100,10 +102,9 @@ class Legend:
                 for grey in set(file.colours) - {WHITE}:
                     self.colours.setdefault(grey, grey[0])
 
-    def _number_colours(self, files: list[_Contents]) -> None:
+    def _number_colours(self, files: list[_Contents], earlier: set[int]) -> None:
         # Beside other paints white is one more. Alone it only says "the object".
         white_is_alone = all(file.colours in ((), (WHITE,), ((1, 1, 1),)) for file in files)
-        earlier: set[int] = set()
         for file in files:
             if white_is_alone and file.colours == (WHITE,) and WHITE not in self.colours:
                 self.colours[WHITE] = _the_one_object(earlier, file.path)

@@ -6,9 +6,13 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from masktrail.arrays import Image
 from masktrail.errors import InputError
+from masktrail.media.colour_tags import SDR, ColourTags
 
 Frames = Generator[Image, None, None]
 
@@ -42,6 +46,7 @@ class FrameSource(ABC):
     path: Path | None = None
     pixel_aspect = Fraction(1)
     """A pixel's width over its height, as a player shows it."""
+    colour_tags: ColourTags = SDR
     fps: Fraction | None = None
     truncated: bool = False
     """Whether reading has met a break in the file. The frames just end there."""
@@ -61,6 +66,15 @@ class FrameSource(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """A digest that changes when the frames do."""
+
+    @property
+    def white(self) -> int:
+        """The value of `original` that `frames` shows as 255."""
+        return 255
+
+    def original(self, index: int) -> NDArray[Any]:
+        """One frame for export, at the source's depth: RGB as `uint8` or, if deeper, `uint16`."""
+        return self.frame(index)
 
     def times(self, stop: int | None = None) -> list[Fraction] | None:
         """When each frame before `stop` is shown, in seconds on the file's clock, if it has one."""

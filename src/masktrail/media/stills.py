@@ -73,14 +73,39 @@ class StillFrames(FrameSource):
     def reversed_frames(self, start: int, stop: int) -> Frames:
         return (self._read(index) for index in reversed(range(self.count())[start:stop]))
 
+    @cached_property
+    def white(self) -> int:
+        if self._is_8_bit:
+            return 255
+        return min(int(self._deep_range[1]), 65535) if _is_16_bit(self._pixels(0).dtype) else 65535
+
+    def original(self, index: int) -> NDArray[Any]:
+        if self._is_8_bit or not 0 <= index < self.count():
+            return self.frame(index)
+        pixels = self._checked(index)
+        if not _is_16_bit(pixels.dtype):
+            pixels = self._scaled(pixels, self.white)
+        return _as_rgb(pixels.astype(np.uint16, copy=False))
+
+    @cached_property
+    def _is_8_bit(self) -> bool:
+        return bool(self._pixels(0).dtype == np.uint8)
+
     def _read(self, index: int) -> Image:
+        pixels = self._checked(index)
+        return _as_rgb(
+            pixels if pixels.dtype == np.uint8 else self._scaled(pixels, 255).astype(np.uint8)
+        )
+
+    def _checked(self, index: int) -> NDArray[Any]:
         pixels = self._pixels(index)
         self._check_size(index, (pixels.shape[1], pixels.shape[0]))
-        if pixels.dtype != np.uint8:
-            black, white = self._deep_range
-            levels = (np.nan_to_num(pixels).astype(np.float32) - black) * (255 / (white - black))
-            pixels = np.rint(levels.clip(0, 255)).astype(np.uint8)
-        return np.dstack([pixels] * 3) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
+        return pixels
+
+    def _scaled(self, pixels: NDArray[Any], top: int) -> NDArray[Any]:
+        black, white = (0, 255) if pixels.dtype == np.uint8 else self._deep_range
+        levels = (np.nan_to_num(pixels).astype(np.float32) - black) * (top / (white - black))
+        return np.asarray(np.rint(levels.clip(0, top)))
 
     def _check_size(self, index: int, size_wh: tuple[int, int]) -> None:
         if index == 0 and not hasattr(self, "size_wh"):
@@ -105,6 +130,14 @@ class StillFrames(FrameSource):
         if whole_numbers:
             white = 2.0 ** max(int(white).bit_length(), 8) - 1
         return black, white if white > black else black + 1
+
+
+def _is_16_bit(depth: np.dtype[Any]) -> bool:
+    return depth.kind == "u" and depth.itemsize == 2
+
+
+def _as_rgb(pixels: NDArray[Any]) -> NDArray[Any]:
+    return np.dstack([pixels] * 3) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
 
 
 class PictureFolder(StillFrames):

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.errors import InputError
+from masktrail.media.colour_tags import ColourTags
 from masktrail.media.container import check_declared_size
 from masktrail.media.decoder import Decoder
 from masktrail.media.limits import check_size
@@ -55,10 +56,11 @@ class VideoFile(FrameSource):
             decoder.close()
             raise
         self._idle = [decoder]
-        self.stored_wh = (first.width, first.height)
-        """The size before the rotation tag is applied."""
+        self._stored_wh = (first.width, first.height)
+        self._is_deep = any(part.bits > 8 for part in first.format.components)
+        self.colour_tags = ColourTags.of(first.colorspace, first.color_primaries, first.color_trc)
         self._transposed, self._flip = _orientation(first)
-        self.size_wh = (first.height, first.width) if self._transposed else self.stored_wh
+        self.size_wh = (first.height, first.width) if self._transposed else self._stored_wh
         aspect = decoder.stream.sample_aspect_ratio or Fraction(1)
         self.pixel_aspect = 1 / aspect if self._transposed else aspect
         self.fps = decoder.stream.average_rate or decoder.stream.guessed_rate
@@ -69,13 +71,20 @@ class VideoFile(FrameSource):
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         with closing(self._read(start, stop)) as pictures:
             for picture, decoder in pictures:
-                yield self.upright(decoder.rgb(picture, self.stored_wh))
+                yield self._upright(decoder.rgb(picture, self._stored_wh))
 
-    def pictures(self, start: int, stop: int | None) -> Generator[av.VideoFrame, None, None]:
-        """The same frames as they were decoded: not turned, and at their own depth."""
-        with closing(self._read(start, stop)) as pictures:
-            for picture, _ in pictures:
-                yield picture
+    @property
+    def white(self) -> int:
+        return 65535 if self._is_deep else 255
+
+    def original(self, index: int) -> NDArray[Any]:
+        if index >= 0:
+            with closing(self._read(index, index + 1)) as pictures:
+                for picture, decoder in pictures:
+                    return self._upright(
+                        decoder.exact_rgb(picture, self._stored_wh, deep=self._is_deep)
+                    )
+        return self.frame(index)
 
     def reversed_frames(self, start: int, stop: int) -> Frames:
         width, height = self.size_wh
@@ -83,7 +92,7 @@ class VideoFile(FrameSource):
         most_spooled = max(MOST_SPOOLED_BYTES // frame_bytes, 1)
         if stop - max(start, self._numbering.counted) > LANDMARK_SPACING:
             # Find the entries first, or everything up to `stop` would be spooled.
-            list(self.pictures(stop - 1, stop))
+            list(self._read(stop - 1, stop))
         with tempfile.TemporaryFile() as spool:
             while stop > start:
                 entry = self._numbering.entry(max(stop - LANDMARK_SPACING, start))
@@ -112,8 +121,8 @@ class VideoFile(FrameSource):
         if index := self._numbering.read_index():
             return [pts * self._time_base for pts in index.stamps[:stop]]
         # A few more, because timestamps may be in the order of decoding.
-        pictures = self.pictures(0, stop and stop + LANDMARK_SPACING)
-        stamps = [picture.pts for picture in pictures]
+        pictures = self._read(0, stop and stop + LANDMARK_SPACING)
+        stamps = [picture.pts for picture, _ in pictures]
         return steady_times(stamps, self._time_base, self.fps)[:stop]
 
     def fingerprint(self) -> str:
@@ -124,7 +133,7 @@ class VideoFile(FrameSource):
             while self._idle:
                 self._idle.pop().close()
 
-    def upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
+    def _upright(self, pixels: NDArray[Any]) -> NDArray[Any]:
         """A stored picture as a player shows it."""
         if self._transposed:
             pixels = cv2.transpose(pixels)

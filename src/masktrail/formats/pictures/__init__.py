@@ -1,0 +1,1 @@
+"""Formats that show the pictures: cut-outs, mattes and the overlay."""

@@ -1,0 +1,89 @@
+"""Writing one picture for each frame of a run, as a video or as numbered PNG files."""
+
+import struct
+import zlib
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.errors import InputError
+from masktrail.formats.pictures.timeline import COARSEST_TICK, timeline
+from masktrail.media import FrameSource, prefetch
+from masktrail.media.colour_tags import SDR, UNTAGGED, ColourTags
+from masktrail.media.encodings import Encoding
+from masktrail.media.video_writer import Presentation, encode_video
+from masktrail.runs.record import RunRecord
+
+# Pictures made ahead of the encoder, so that the two work side by side.
+PICTURES_AHEAD = 2
+# A PNG's signature and header chunk, which the chunks that describe its pixels follow.
+PNG_HEADER_BYTES = 33
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a run's pictures go, and what they take over from its source."""
+
+    path: Path
+    record: RunRecord
+    source: FrameSource
+    colour_tags: ColourTags
+    progress: Callable[[], None]
+
+    def write_video(
+        self, pictures: Iterable[NDArray[Any]], encoding: Encoding, fps: Fraction | None
+    ) -> None:
+        timing = timeline(self.record, self.source, fps)
+        if encoding.is_matroska and min(timing.durations) < COARSEST_TICK:
+            raise InputError(
+                f"A {self.path.suffix} file holds at most 1000 frames a second. Give a lower fps."
+            )
+        shown = Presentation(
+            self.source.size_wh,
+            timing.fps,
+            timing.tick,
+            self.source.pixel_aspect,
+            self.colour_tags,
+            timing.sound,
+        )
+        with (
+            encode_video(self.path, encoding, shown) as append,
+            closing(prefetch(pictures, PICTURES_AHEAD)) as ready,
+        ):
+            for picture, seconds in zip(ready, timing.durations, strict=True):
+                append(picture, seconds)
+                self.progress()
+
+    def write_folder(self, pictures: Iterable[NDArray[Any]]) -> None:
+        """Grey or RGBA pictures, under the names of their frames."""
+        self.path.mkdir()
+        described = self._png_chunks()
+        with closing(prefetch(pictures, PICTURES_AHEAD)) as ready:
+            for picture, frame in zip(ready, self.record.frames, strict=True):
+                stored = (
+                    picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGBA2BGRA)
+                )
+                png = np.asarray(cv2.imencode(".png", stored)[1]).tobytes()
+                (self.path / f"{frame.name}.png").write_bytes(
+                    png[:PNG_HEADER_BYTES] + described + png[PNG_HEADER_BYTES:]
+                )
+                self.progress()
+
+    def _png_chunks(self) -> bytes:
+        """What OpenCV cannot write: the pixels' shape, and a wide or high-dynamic-range colour."""
+        chunks, aspect, tags = [], self.source.pixel_aspect, self.colour_tags
+        if aspect != 1:
+            chunks.append(b"pHYs" + struct.pack(">IIx", aspect.denominator, aspect.numerator))
+        if tags not in (SDR, UNTAGGED):
+            chunks.append(b"cICP" + struct.pack(">BBx?", tags.primaries, tags.transfer, True))
+        return b"".join(
+            struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+            for chunk in chunks
+        )

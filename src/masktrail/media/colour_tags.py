@@ -1,0 +1,29 @@
+"""What a picture's numbers mean, as the codes of ITU-T H.273 that video and PNG files carry."""
+
+from typing import NamedTuple
+
+BT709, UNSPECIFIED, BT2020 = 1, 2, 9
+# BT.2020, DCI-P3 and Display P3. The older ones are too like BT.709's for a player to convert.
+WIDE_PRIMARIES = frozenset({BT2020, 11, 12})
+# Linear light, PQ and HLG.
+DISTINCT_TRANSFERS = frozenset({8, 16, 18})
+
+
+class ColourTags(NamedTuple):
+    """The tags under which a source's RGB frames, written again, look as the source does."""
+
+    matrix: int = BT709
+    primaries: int = BT709
+    transfer: int = BT709
+
+    @classmethod
+    def of(cls, matrix: int, primaries: int, transfer: int) -> "ColourTags":
+        """From a decoded frame's own tags."""
+        if primaries in WIDE_PRIMARIES or transfer in DISTINCT_TRANSFERS:
+            return cls(BT2020 if primaries == BT2020 else BT709, primaries, transfer)
+        return UNTAGGED if matrix == UNSPECIFIED else SDR
+
+
+SDR = ColourTags()
+UNTAGGED = ColourTags(UNSPECIFIED, UNSPECIFIED, UNSPECIFIED)
+"""Players guess, and not all alike. Only a copy that is untagged too gets the same guess."""
