@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from masktrail import Box, InputError, Settings
+from masktrail import Box, FrameRange, InputError, Settings
 from masktrail.jobs.keyframes import gather_keyframes
 from masktrail.media import open_source
 
@@ -58,3 +58,23 @@ def test_mistakes_are_named(squares):
     ]:
         with pytest.raises(InputError, match=cause):
             gather(squares, masks, absent=absent)
+
+
+def test_keyframes_lie_among_the_chosen_frames(squares, caplog):
+    def numbers(masks, absent=None):
+        source, chosen = open_source(squares.video), FrameRange(3, 9, 3)
+        return list(
+            gather_keyframes(source, masks, {}, absent or {}, Settings(), frames=chosen).keyframes
+        )
+
+    assert numbers(squares.masks) == [3, 6, 9]
+    assert "9 left out" in caplog.text
+    assert numbers((squares.masks / "f0.png").rename(squares.masks / "mine.png")) == [3]
+    mask = squares.truth[3]
+    for masks, absent in (
+        ({4: mask}, None),
+        (squares.masks / "f4.png", None),
+        ({3: mask}, {4: [1]}),
+    ):
+        with pytest.raises(InputError, match="Frame 4 is not among those chosen"):
+            numbers(masks, absent)

@@ -74,7 +74,8 @@ def _times(clip: Clip, source: FrameSource | None) -> Sequence[Fraction | None]:
 def _greys(clip: Clip, source: FrameSource | None) -> Iterator[NDArray[Any] | None]:
     if source is None:
         return (None for _ in clip.frames)
-    return (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for _, picture in clip.run.pictures(source))
+    pictures = (source.original(frame.index) for frame in clip.frames)
+    return (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in pictures)
 
 
 def _geometry(region: Region, pixel_size: float) -> Row:

@@ -30,10 +30,8 @@ def write(clip: Clip, path: Path) -> None:
     density = None
     if clip.options.pixel_size:
         density, metadata["unit"] = (1 / clip.options.pixel_size,) * 2, "unit"
-    pages = (
-        (labels * (labels != unlabelled_value(labels))).astype(np.uint16)
-        for _, labels in clip.masks()
-    )
+    masks = clip.masks()
+    pages = ((ids * (ids != unlabelled_value(ids))).astype(np.uint16) for _, ids in masks)
     with tifffile.TiffWriter(path, imagej=True) as file:
         file.write(
             pages,
@@ -46,4 +44,4 @@ def write(clip: Clip, path: Path) -> None:
             maxworkers=1,
         )
     # The writer stops at the last page, before that page has been counted as done.
-    next(pages, None)
+    next(masks, None)

@@ -66,13 +66,16 @@ def _classes(label_map: bytes) -> dict[int, str]:
         if not line or line.startswith("#"):
             continue
         name, _, rest = line.partition(":")
-        colour = _COLOUR.fullmatch(rest.partition(":")[0])
-        if not colour or max(map(int, colour.groups())) > 255:
+        name, place, written = name.strip(), next(places), rest.partition(":")[0]
+        if (colour := _COLOUR.fullmatch(written)) and max(map(int, colour.groups())) <= 255:
+            code = int.from_bytes(map(int, colour.groups()), "little")
+        elif rest and not written and place < len(VOC_CODES):
+            code = VOC_CODES[place]
+        else:
             raise MalformedError(f"line {number} is not written as NAME:R,G,B::")
-        name, code = name.strip(), int.from_bytes(map(int, colour.groups()), "little")
         if classes.setdefault(code, name) != name:
             raise MalformedError(f"{classes[code]!r} and {name!r} have the same colour")
-        classes[GREY + next(places)] = name
+        classes[GREY + place] = name
     return {0: BACKGROUND} | classes
 
 

@@ -59,14 +59,14 @@ def labelme_sheet(document: Fields, path: Path) -> Sheet:
 def _draw(
     shapes: list[Fields], declared: tuple[int, int] | None, origin: str, size_wh: tuple[int, int]
 ) -> Drawing:
-    canvas, roll = PIL.Image.new("I;16", declared or size_wh), Roll(origin)
+    canvas, roll = PIL.Image.new("I", declared or size_wh), Roll(origin)
     for count, shape in enumerate(shapes, 1):
         with reading(f"shape {count} of {origin}"):
             label = required(shape, "label", str)
             group = None if shape.get("group_id") is None else identifier(shape, "group_id")
             value = RESERVED[label] if label in RESERVED else roll.place(Instance(label, group))
             _draw_shape(canvas, shape, value, f"The mask in shape {count} of {origin}")
-    return Drawing(np.array(canvas), roll.instances)
+    return Drawing(np.asarray(canvas).astype(np.uint16), roll.instances)
 
 
 def _draw_shape(canvas: PIL.Image.Image, shape: Fields, value: int, mask_name: str) -> None:
