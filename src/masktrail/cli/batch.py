@@ -1,5 +1,6 @@
 """`masktrail batch`."""
 
+import logging
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -67,6 +68,8 @@ def batch(
     if cosegment and preset:
         raise InputError("Cosegmentation has no presets. Give --cosegment or --preset, not both.")
     settings = CosegmentSettings() if cosegment else preset_settings(preset or "fast")
+    # Dask logs tracebacks for a lost scheduler, which the batch reports in one line.
+    logging.getLogger("distributed.client").disabled = True
     lines = _Lines()
     result = masktrail.batch(
         videos,

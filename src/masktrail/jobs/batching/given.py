@@ -82,4 +82,5 @@ def _only(keyframe: Keyframe, ids: frozenset[int], whole_scene: bool) -> Keyfram
     # Other ids are followed across 0. But a 0 would end a whole scene, or make strokes an outline.
     are_strokes = (labels != unlabelled).mean() < MOST_MARKED
     as_strokes = are_strokes or (whole_scene and kept.mean() < MOST_MARKED)
+    kept |= labels == 0
     return Keyframe(np.where(kept, labels, unlabelled if as_strokes else 0).astype(labels.dtype))

@@ -69,6 +69,8 @@ class Layout:
             alike[key.casefold()] += paths
         return [
             self._clip(key, alike[key.casefold()], masks.get(key, []), categories.get(key, {}))
+            if videos[key]
+            else VideoOutcome.failure(key, f"{self.videos} has no video of this name.")
             for key in sorted(videos, key=natural_key)
         ]
 
@@ -90,8 +92,6 @@ class Layout:
             if len(paths) > 1:
                 problem = f"{paths[0]} and {paths[1]} have one name. Remove or rename one."
                 return VideoOutcome.failure(name, problem)
-        if not videos:
-            return VideoOutcome.failure(name, f"{self.videos} has no video of this name.")
         if not masks:
             problem = f"It has no masks. Put {name}.png, or a folder {name}, in {self.masks}."
             return VideoOutcome.failure(name, problem)
