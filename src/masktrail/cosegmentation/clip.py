@@ -1,0 +1,98 @@
+"""Cosegment a whole clip, after Fu and Xiong's "Figure/Ground Video Segmentation Using Greedy
+Transductive Cosegmentation"."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from masktrail.arrays import Image, Labels, label_dtype, unlabelled_value
+from masktrail.cores import usable_cores
+from masktrail.cosegmentation.footage import Footage, in_order
+from masktrail.cosegmentation.hints import Hint, key_numbers
+from masktrail.cosegmentation.learning import Learner
+from masktrail.cosegmentation.outline import Sighting, cut_frame
+from masktrail.cosegmentation.seeker import Seeker
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.cosegmentation.spool import Spool
+from masktrail.media.source import FrameSource
+
+SURVEY_SHARE, LEARNING_SHARE = 0.45, 0.5
+"""Rough shares of the time, for progress. The rest is the final cut."""
+
+
+@dataclass(frozen=True)
+class Segmented:
+    index: int
+    labels: Labels
+    label_confidence: dict[int, float]
+    """For each id, from 0 to 1: low where a correction would help, and 1 where one was given."""
+
+
+def cosegment_frames(
+    source: FrameSource,
+    keyframes: Mapping[int, Labels],
+    settings: CosegmentSettings,
+    progress: Callable[[int, int | None], None] | None = None,
+) -> Iterator[Segmented]:
+    """Every frame's labels, in order. The first comes only when the whole clip has been learnt.
+
+    `progress(done, total)` counts in frames, is called on the caller's thread, and may raise.
+    """
+    keys = key_numbers(keyframes, source.size_wh)
+    for number in (min(keyframes), max(keyframes)):
+        source.frame(number)  # Refuses a frame that is not there.
+    report = progress or (lambda done, total: None)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="masktrail-")))
+        workers = ThreadPoolExecutor(usable_cores())
+        stack.callback(workers.shutdown, cancel_futures=True)
+        footage = Footage(source, settings, folder / "surveys")
+        sightings = Spool[Sighting](folder / "sightings")
+        learner = Learner(footage, keyframes, settings, Seeker(settings, workers), sightings)
+        surveying = stack.enter_context(closing(footage.survey(workers)))
+        learning = stack.enter_context(closing(learner.learn(keys)))
+        done = 0.0
+        report(0, footage.count)
+        for share in chain(
+            (SURVEY_SHARE for _ in surveying),
+            (LEARNING_SHARE * part / settings.rounds for part in learning),
+        ):
+            done += share
+            report(int(done), footage.count)
+
+        def label_one(numbered: tuple[int, Image]) -> Segmented:
+            number, frame = numbered
+            seen = {label: sightings.get(number, label) for label in keys}
+            return _segmented(number, frame, seen, keyframes.get(number), settings)
+
+        frames = stack.enter_context(closing(source.frames(0, footage.count)))
+        for result in in_order(workers, label_one, enumerate(frames)):
+            left = (footage.count - done) * (footage.count - 1 - result.index) / footage.count
+            report(int(footage.count - left), footage.count)
+            yield result
+
+
+def _segmented(
+    number: int,
+    frame: Image,
+    sightings: Mapping[int, Sighting],
+    given: Labels | None,
+    settings: CosegmentSettings,
+) -> Segmented:
+    labels = cut_frame(frame, sightings, settings.lifted).astype(label_dtype(max(sightings)))
+    confidence = {label: round(seen.confidence, 3) for label, seen in sightings.items()}
+    if given is not None:
+        for label in sightings:
+            hint = Hint.of(given, label)
+            labels[hint.barred & (labels == label)] = 0
+            if hint.wanted.any() or hint.barred.all():
+                confidence[label] = 1.0
+        drawn = (given != 0) & (given != unlabelled_value(given))
+        np.copyto(labels, given, casting="unsafe", where=drawn)
+    return Segmented(number, labels, confidence)

@@ -1,0 +1,66 @@
+"""What a frame's proposals are cut on: its edge map, its flow field, and the two together."""
+
+import numpy as np
+
+from masktrail.arrays import Floats
+from masktrail.compiled import kernel
+from masktrail.cosegmentation.pool import Pool
+from masktrail.cosegmentation.proposals import Cue, propose
+from masktrail.cosegmentation.survey import (
+    COLOUR_NOISE,
+    EDGE_FALL,
+    FLOW_NOISE,
+    Survey,
+    similarity_at,
+)
+
+SNAP_REACH = 5.0
+"""Superpixels' widths over which the flow of like colours is averaged."""
+
+LIKE_THE_SEED, UNLIKE_THE_GROUND = 10.0, 0.5
+"""Tolerances for `plant_seeds`: the first finds plain objects, the second those of many parts."""
+
+
+def frame_pool(survey: Survey, most: int) -> Pool:
+    colours = survey.features[:, :3] / np.float32(COLOUR_NOISE)
+    cues = [Cue([colours], survey.similarity, LIKE_THE_SEED)]
+    if survey.links:
+        noise = FLOW_NOISE + float(np.median(np.linalg.norm(survey.parallax, axis=1)))
+        flow = np.arcsinh(survey.parallax / np.float32(2 * noise)) * np.float32(4)
+        snapped = _snapped(flow, colours, survey)
+        first, second = survey.borders.pairs.T
+        steps = np.linalg.norm(snapped[first] - snapped[second], axis=1)
+        similarity = similarity_at(EDGE_FALL * survey.borders.strengths + steps / 2)
+        cues += [
+            Cue([colours, flow, snapped], similarity, UNLIKE_THE_GROUND),
+            Cue([np.hstack([colours, snapped])], similarity, UNLIKE_THE_GROUND),
+        ]
+    return propose(survey.superpixels, survey.borders, cues, most)
+
+
+def _snapped(flow: Floats, colours: Floats, survey: Survey) -> Floats:
+    """Flow spills from an object onto plain ground, so it is averaged over like colours."""
+    width = np.sqrt(survey.superpixels.areas.mean())
+    places = survey.superpixels.centres / np.float32(SNAP_REACH * width)
+    return _bilateral(np.ascontiguousarray(np.hstack([colours, places]).T), flow)
+
+
+@kernel
+def _bilateral(guides: Floats, values: Floats) -> Floats:
+    smooth, squares = np.zeros_like(values), np.empty(len(values), np.float32)
+    for node in range(len(values)):
+        squares.fill(0)
+        for axis in range(len(guides)):
+            own = guides[axis, node]
+            for other in range(len(values)):
+                squares[other] += (guides[axis, other] - own) ** 2
+        total = np.float32(0)
+        for other in range(len(values)):
+            if squares[other] < 4:
+                weight = (4 - squares[other]) ** 2
+                total += weight
+                for channel in range(values.shape[1]):
+                    smooth[node, channel] += weight * values[other, channel]
+        for channel in range(values.shape[1]):
+            smooth[node, channel] /= total
+    return smooth

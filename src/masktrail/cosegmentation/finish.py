@@ -1,0 +1,58 @@
+"""From a winning proposal to the log-odds of every cell around it."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Floats
+from masktrail.cosegmentation.alignment import window_around
+from masktrail.cosegmentation.choice import Choice
+from masktrail.cosegmentation.model import Example, Model, Moment, centre_of
+from masktrail.cosegmentation.planes import gather_planes
+from masktrail.cues.view import View
+from masktrail.motion.window import Bounds, Window, resample
+
+WEIGHTS = Path(__file__).with_name("finish.onnx")
+CERTAIN = 8.0
+PASSES = 3
+SETTLED = 0.85
+"""A pass whose result overlaps its guess by this much is the last."""
+
+Weigh = Callable[[Floats, Window], Floats]
+"""Gives log-odds for the planes of a window."""
+
+
+class Network(threading.local):
+    """Weighs the planes, with weights fitted to generated scenes. Each thread loads its own."""
+
+    def __init__(self, weights: Path = WEIGHTS) -> None:
+        self._network = cv2.dnn.readNetFromONNX(np.fromfile(weights, np.uint8))
+
+    def __call__(self, planes: Floats, window: Window) -> Floats:
+        self._network.setInput(planes[None])
+        return np.asarray(self._network.forward()[0, 0].clip(-CERTAIN, CERTAIN), np.float32)
+
+
+def finish(
+    moment: Moment, model: Model, last: Example, choice: Choice, weigh: Weigh, cells: int
+) -> tuple[View, Floats]:
+    """The object's view and its log-odds. Each pass frames and aligns by the one before."""
+    view = choice.view(moment)
+    # A proposal may be a mere part, so the first window has room for the object as last seen.
+    box = Bounds.around(
+        [view.bounds, last.view.bounds.moved(*centre_of(view) - centre_of(last.view))]
+    )
+    for _ in range(PASSES):
+        window = window_around(box, moment.frame.bounds, cells)
+        share = resample(view.share, view.window, window, outside=0)
+        guess = View(window, moment.frame.lab(window), share)
+        odds = weigh(gather_planes(moment, model, last, guess, choice.chances), window)
+        view = View(window, guess.lab, 1 / (1 + np.exp(-2 * odds)))
+        found, guessed = odds > 0, guess.mask
+        if not found.any() or (found & guessed).sum() > SETTLED * (found | guessed).sum():
+            break
+        box = view.bounds
+    return view, odds

@@ -1,0 +1,103 @@
+"""The E-step for one frame: each object's winning proposal, and what becomes of it."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+
+from masktrail.arrays import Floats, Mask
+from masktrail.cosegmentation.choice import Choice, Claims, guided_choice, published_choice
+from masktrail.cosegmentation.energy import COLOURS, chi_square_kernel
+from masktrail.cosegmentation.finish import CERTAIN, Network, finish
+from masktrail.cosegmentation.hints import Hint
+from masktrail.cosegmentation.model import Example, Model, Moment
+from masktrail.cosegmentation.outline import Sighting
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.cues.view import View
+from masktrail.motion.pyramid import mask_cover
+
+SURE_LIKENESS = 0.7
+"""A colour kernel of this much with the model gives no cause for doubt."""
+
+
+class Quarry(NamedTuple):
+    """An object to be sought."""
+
+    model: Model
+    last: Example
+    hint: Hint | None
+
+
+class Found(NamedTuple):
+    sighting: Sighting
+    example: Example | None
+    """None if the object is absent."""
+
+
+class Seeker:
+    def __init__(self, settings: CosegmentSettings, workers: Executor) -> None:
+        self._settings, self._workers = settings, workers
+        self._network = Network()
+
+    def seek(self, moment: Moment, quarries: Mapping[int, Quarry]) -> dict[int, Found]:
+        """The objects choose at once. Then, best first, those that chose alike choose again."""
+        superpixels = moment.survey.superpixels
+        taken = np.zeros_like(superpixels.areas)
+        first = self._workers.map(lambda q: self._choose(moment, q, taken), quarries.values())
+        choices = dict(zip(quarries, first, strict=True))
+        for label in sorted(choices, key=lambda label: choices[label].energy):
+            cover = superpixels.means(choices[label].mask.astype(np.float32))
+            if (cover * taken).any():
+                choices[label] = self._choose(moment, quarries[label], taken)
+                cover = superpixels.means(choices[label].mask.astype(np.float32))
+            taken = np.maximum(taken, cover)
+        found = self._workers.map(lambda k: self._settle(moment, quarries[k], choices[k]), quarries)
+        return dict(zip(quarries, found, strict=True))
+
+    def _choose(self, moment: Moment, quarry: Quarry, taken: Floats) -> Choice:
+        survey, claims = moment.survey, Claims(taken, np.zeros_like(taken))
+        if quarry.hint is not None:
+            wanted, barred = (
+                survey.superpixels.means(mask_cover(side, survey.grid) / np.float32(255))
+                for side in quarry.hint
+            )
+            claims = Claims(np.maximum(taken, barred), wanted)
+        choose = guided_choice if self._settings.lifted else published_choice
+        return choose(moment, quarry.model, quarry.last, claims, self._settings)
+
+    def _settle(self, moment: Moment, quarry: Quarry, choice: Choice) -> Found:
+        settings, (model, last, hint) = self._settings, quarry
+        if settings.lifted:
+            view, odds = finish(moment, model, last, choice, self._network, settings.object_cells)
+        else:
+            view = choice.view(moment)
+            odds = (2 * view.share - 1) * np.float32(CERTAIN)
+        if hint is not None:
+            for side, verdict in ((hint.barred, -CERTAIN), (hint.wanted, CERTAIN)):
+                given: Mask = mask_cover(side, view.window) > 127
+                odds = np.where(given, np.float32(verdict), odds)
+                view = View(view.window, view.lab, np.where(given, verdict > 0, view.share))
+        if not (odds > 0).any():
+            return _absent(choice.likeness)
+
+        example = Example.of(moment, view, settings.lifted)._replace(energy=choice.energy)
+        figures = (each.histograms.figure[:COLOURS] for each in (example, model))
+        likeness = choice.overlap if settings.motion_only else chi_square_kernel(*figures)
+        least = 0.0 if settings.motion_only else settings.least_likeness
+        if likeness <= least and not (hint is not None and hint.wanted.any()):
+            return _absent(likeness)
+        sureness = _expected_overlap(odds) if settings.lifted else (1 + choice.overlap) / 2
+        confidence = sureness * min(likeness / SURE_LIKENESS, 1)
+        return Found(Sighting(view.window, odds, confidence), example)
+
+
+def _absent(likeness: float) -> Found:
+    """The more the best proposal looks like the object, the less sure is its absence."""
+    return Found(Sighting.absent(max(1 - likeness / SURE_LIKENESS, 0)), None)
+
+
+def _expected_overlap(odds: Floats) -> float:
+    """J against the truth, if the log-odds are honest."""
+    chances, found = 1 / (1 + np.exp(-odds)), odds > 0
+    return float(chances[found].sum() / (found.sum() + chances[~found].sum()))
