@@ -20,6 +20,18 @@ def unlabelled_value(labels: Labels) -> int:
     return int(np.iinfo(labels.dtype).max)
 
 
+def values_in(labels: Labels) -> list[int]:
+    """The values that occur, in order. Masks are long runs, so only each run's end is counted."""
+    flat = labels.ravel()
+    ends = np.append(flat[:-1][flat[1:] != flat[:-1]], flat[-1:])
+    return [int(value) for value in np.flatnonzero(np.bincount(ends))]
+
+
+def ids_in(labels: Labels) -> list[int]:
+    """The ids that have a pixel, in order."""
+    return [value for value in values_in(labels) if 0 < value < unlabelled_value(labels)]
+
+
 def label_dtype(largest_id: int) -> type[np.uint8] | type[np.uint16]:
     """The narrowest type that holds an id and still has a value left for unlabelled."""
     return np.uint8 if largest_id < np.iinfo(np.uint8).max else np.uint16

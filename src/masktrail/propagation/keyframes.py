@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from masktrail.arrays import Labels, label_dtype, unlabelled_value
+from masktrail.arrays import Labels, label_dtype, unlabelled_value, values_in
 from masktrail.errors import InputError
 
 LARGEST_ID = np.iinfo(np.uint16).max - 1
@@ -36,7 +36,7 @@ class Keyframe:
 
     @cached_property
     def values(self) -> frozenset[int]:
-        return frozenset(np.flatnonzero(np.bincount(self.labels.ravel())).tolist())
+        return frozenset(values_in(self.labels))
 
     @property
     def ids(self) -> frozenset[int]:

@@ -68,7 +68,7 @@ class RunFiles:
                 # A run that was killed has written more masks than it recorded.
                 ours = names_a_frame and not previous.complete and not is_input
             if not ours and (names_a_frame or not is_input):
-                self._set_aside(path, keep=is_input)
+                self.set_aside(path, keep=is_input)
 
     def remove_masks_except(self, kept: Collection[str]) -> None:
         """Delete the masks whose names are not in `kept`. Rescue edited ones first."""
@@ -85,15 +85,16 @@ class RunFiles:
         for path in _pngs(self.keyframes):
             is_input = path.resolve() in self._inputs
             if path.stem not in keyframes and (path.stem in stored or not is_input):
-                self._set_aside(path, keep=False)
+                self.set_aside(path, keep=False)
         for name, labels in keyframes.items():
             path = self.keyframe_path(name)
             if not _holds(path, labels):
                 if path.exists():
-                    self._set_aside(path, keep=True)
+                    self.set_aside(path, keep=True)
                 write_mask(path, labels, PALETTE)
 
-    def _set_aside(self, path: Path, *, keep: bool) -> None:
+    def set_aside(self, path: Path, *, keep: bool) -> None:
+        """Put a picture in `replaced/`. With `keep`, it also stays where it is."""
         folder = self._aside / path.parent.name
         folder.mkdir(parents=True, exist_ok=True)
         copies = (folder / f"{path.stem}.{number}.png" for number in itertools.count(1))

@@ -81,6 +81,8 @@ class FrameRecord:
     cut: bool
     checksum: int
     """CRC-32 of the mask file, which tells a mask that was edited from one that was not."""
+    present: list[int] | None = None
+    """The ids that have a pixel in the mask, where that was recorded."""
 
 
 @dataclass

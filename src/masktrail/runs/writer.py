@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from masktrail.arrays import unlabelled_value
+from masktrail.arrays import ids_in, unlabelled_value
 from masktrail.drawing import PALETTE
 from masktrail.media import FrameSource, write_mask
 from masktrail.propagation.keyframes import Keyframe
@@ -99,7 +99,15 @@ class RunWriter:
         self.record.merges += result.merges
         by_id = {int(label): _rounded(value) for label, value in result.label_confidence.items()}
         confidence = _rounded(result.confidence)
-        frame = FrameRecord(result.index, name, confidence, by_id, bool(result.cut), checksum(path))
+        frame = FrameRecord(
+            result.index,
+            name,
+            confidence,
+            by_id,
+            bool(result.cut),
+            checksum(path),
+            ids_in(result.labels),
+        )
         self.record.frames.append(frame)
         return frame
 
@@ -110,11 +118,11 @@ class RunWriter:
             if into.keys() & frame.label_confidence.keys():
                 path = self._files.mask_path(frame.name)
                 with Image.open(path) as picture:
-                    labels = np.array(picture)
-                write_mask(path, relabel(labels, into), PALETTE)
+                    labels = relabel(np.array(picture), into)
+                write_mask(path, labels, PALETTE)
                 by_id = merged_confidence(frame.label_confidence, into)
                 self.record.frames[place] = replace(
-                    frame, label_confidence=by_id, checksum=checksum(path)
+                    frame, label_confidence=by_id, checksum=checksum(path), present=ids_in(labels)
                 )
 
     def finish_span(self, span: SpanRecord) -> None:

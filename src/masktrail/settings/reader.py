@@ -24,12 +24,12 @@ def read_options(path: str | PathLike[str], base: Kind) -> Kind:
             f"{path} is not TOML: {error}. Save it as UTF-8, with paths in single quotes."
         ) from None
     try:
-        return _with_values(base, values)
+        return with_values(base, values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _with_values(base: Kind, values: Mapping[str, Any]) -> Kind:
+def with_values(base: Kind, values: Mapping[str, Any]) -> Kind:
     names = [option.name for option in fields(base)]
     changes = dict(values)
     for name, value in values.items():
@@ -37,7 +37,7 @@ def _with_values(base: Kind, values: Mapping[str, Any]) -> Kind:
             raise OptionError(name, f"is unknown. Choose from: {', '.join(names)}.")
         if isinstance(inner := getattr(base, name), Options) and isinstance(value, Mapping):
             try:
-                changes[name] = _with_values(inner, value)
+                changes[name] = with_values(inner, value)
             except OptionError as error:
                 raise OptionError(f"{name}.{error.name}", error.problem) from None
     return replace(base, **changes)

@@ -1,0 +1,96 @@
+"""Saving single edits to a run's keyframes and label names, quickly however long the run is."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from masktrail.arrays import Labels
+from masktrail.drawing import PALETTE
+from masktrail.media import FrameSource, whole_file, write_mask
+from masktrail.runs.files import RunFiles
+from masktrail.runs.record import (
+    RECORD_FILE,
+    WORK_FOLDER,
+    KeyframeRecord,
+    LabelName,
+    RunRecord,
+    SourceRecord,
+    read_record,
+    write_record,
+)
+from masktrail.settings import FrameRange, Settings
+
+WAITING_NAMES_FILE = "labels.json"
+
+
+class RunEdits:
+    """Writes into a claimed folder. A new one gets its `run.json` with the first edit."""
+
+    def __init__(self, folder: Path, source: FrameSource, chosen: FrameRange) -> None:
+        self._folder = folder
+        self._files = RunFiles(folder, ())
+        self._waiting = folder / WORK_FOLDER / WAITING_NAMES_FILE
+        self._written: set[str] = set()
+        described = SourceRecord.of(source, folder)
+        record = read_record(folder)
+        if record is None:
+            settings = asdict(Settings())
+            record = RunRecord(
+                version("masktrail"), described, settings, [], {}, {}, selection=chosen
+            )
+        else:
+            if self._waiting.is_file():
+                names = json.loads(self._waiting.read_bytes())
+                record.labels = {int(label): LabelName(**name) for label, name in names.items()}
+            # Written afresh, it has one line to each field, and knows where the video is now.
+            record.source = described
+            write_record(folder, record)
+            self._waiting.unlink(missing_ok=True)
+        self.opened = record
+        """The record as it was found."""
+
+    def save(
+        self,
+        pictures: Mapping[str, Labels | None],
+        keyframes: Iterable[KeyframeRecord],
+        labels: Mapping[int, LabelName],
+        *,
+        complete: bool,
+    ) -> None:
+        """Store the changed `pictures`, by frame name, and all the keyframes and names.
+
+        The order of the steps leaves a run that opens wherever they are cut short.
+        """
+        if not (self._folder / RECORD_FILE).exists():
+            write_record(self._folder, self.opened)
+        self._files.keyframes.mkdir(exist_ok=True)
+        for name, picture in pictures.items():
+            path = self._files.keyframe_path(name)
+            if name not in self._written and path.exists():
+                self._files.set_aside(path, keep=True)
+            self._written.add(name)
+            if picture is not None:
+                write_mask(path, picture, PALETTE)
+        self._replace_fields(keyframes=list(keyframes), labels=labels, complete=complete)
+        self._waiting.unlink(missing_ok=True)
+        for name, picture in pictures.items():
+            if picture is None:
+                self._files.keyframe_path(name).unlink(missing_ok=True)
+
+    def save_names_for_later(self, labels: Mapping[int, LabelName]) -> None:
+        """Keep names safe while a job owns `run.json`, until the next `save` or opening."""
+        with whole_file(self._waiting) as partial:
+            partial.write_text(json.dumps(labels, default=asdict), encoding="ascii")
+
+    def _replace_fields(self, **fields: object) -> None:
+        """Encoding every frame's record again would take longer than the edit itself."""
+        path = self._folder / RECORD_FILE
+        lines = path.read_text(encoding="ascii").split("\n")
+        for name, value in fields.items():
+            start = f' "{name}": '
+            place = next(place for place, line in enumerate(lines) if line.startswith(start))
+            lines[place] = f"{start}{json.dumps(value, default=asdict)},"
+        with whole_file(path) as partial:
+            partial.write_text("\n".join(lines), encoding="ascii")
