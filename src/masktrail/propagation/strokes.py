@@ -6,20 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cv2
 import numpy as np
 
 from masktrail.arrays import Image, Labels, Mask, unlabelled_value
-from masktrail.cues.colour import mixture_log_density
-from masktrail.cues.histogram import colour_bins
 from masktrail.errors import InputError
 from masktrail.media.source import FrameSource
-from masktrail.motion.pyramid import to_lab
-from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.labelling import fill_gaps
 from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import plan_spans
+from masktrail.propagation.snapping import spread_stroke
 from masktrail.propagation.spans import propagate_span
 from masktrail.settings import Settings
 
@@ -27,7 +23,7 @@ MOST_MARKED = 0.5
 """A keyframe that labels less of its frame than this is strokes."""
 
 REACH = 0.12
-"""How far from a stroke labels may change, as a share of the frame's diagonal."""
+"""As a share of the frame's diagonal. It is long, because no second stroke will follow."""
 
 
 def resolve_strokes(
@@ -79,19 +75,6 @@ def _labels_at(
         return next(result.labels for result in results if result.index == index)
 
 
-def _first_guess(frame: Image, before: Labels, marks: Labels, wrong: Mask) -> Labels:
-    """Open pixels go to a stroke if they look more like it than like the label that they had."""
-    bins = colour_bins(to_lab(frame))
-    open_ = marks == unlabelled_value(marks)
-    guess: Labels = np.where(open_, before, marks).astype(marks.dtype)
-    best = mixture_log_density(bins, np.isin(before, np.unique(before[open_])))
-    for label in np.unique(marks[wrong]):
-        density = mixture_log_density(bins, wrong & (marks == label))
-        guess[open_ & (density > best)[bins]] = label
-        best = np.maximum(best, density)
-    return guess
-
-
 def _amended(frame: Image, guess: Labels, strokes: Keyframe) -> Keyframe:
     """Only labels that a stroke overrules are solved again, and only near it."""
     whole_scene = guess.all()
@@ -101,11 +84,11 @@ def _amended(frame: Image, guess: Labels, strokes: Keyframe) -> Keyframe:
     unlabelled, marked = unlabelled_value(labels), _marked(strokes)
     wrong = marked & (strokes.labels != guess)
     overruled = np.unique(guess[wrong]).tolist()
-    distance = cv2.distanceTransform((~wrong).view(np.uint8), cv2.DIST_L2, 3)
-    near = distance < REACH * np.hypot(*guess.shape)
-    labels[near & np.isin(guess, overruled)] = unlabelled
-    labels[marked] = strokes.labels[marked]
-    labels = complete_labels(frame, labels, _first_guess(frame, guess, labels, wrong))
+    spared = ~np.isin(guess, overruled)
+    for label in np.unique(strokes.labels[wrong]).tolist():
+        stroke = strokes.labels == label
+        barred = spared | (marked & ~stroke)
+        labels[spread_stroke(frame, stroke, labels == label, barred, REACH)] = label
 
     spoken_for = strokes.ids.union(overruled) - {0}
     if not whole_scene:

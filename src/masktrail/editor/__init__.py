@@ -1,0 +1,1 @@
+"""The browser editor: a server on this machine, and the page that it serves."""

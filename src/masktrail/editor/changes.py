@@ -1,0 +1,88 @@
+"""The change to the document that each kind of edit stands for."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from masktrail.arrays import Labels
+from masktrail.editor.document import Change
+from masktrail.editor.gestures import Draft, Gesture, apply_gesture
+from masktrail.editor.keyframing import (
+    close_gaps,
+    keyframe_for,
+    keyframe_without,
+    scene_keyframe_for,
+)
+from masktrail.editor.loading import load_mask
+from masktrail.editor.naming import listed_ids, new_name
+from masktrail.editor.packing import Packed, areas, without
+from masktrail.editor.project import Project
+from masktrail.errors import InputError
+from masktrail.settings import Settings
+
+
+def drawn(project: Project, position: int, gesture: Gesture, draft: Draft) -> tuple[Change, Draft]:
+    before, label = project.shown(position), gesture.label
+    method = project.methods[project.method]
+    model = method if isinstance(method, Settings) and method.use_model else Settings()
+    after, draft = apply_gesture(
+        gesture, lambda: project.pictures.frame(position), before, draft, model
+    )
+    if project.document.whole_scene:
+        after = close_gaps(before, after, label)
+    if np.array_equal(before, after):
+        return Change(), draft
+    names = {} if label in listed_ids(project) else {label: new_name(label)}
+    return Change({position: _keyframe(project, position, before, after, {label})}, names), draft
+
+
+def loaded(project: Project, position: int, contents: bytes, name: str, active: int) -> Change:
+    """The file's ids take the place of what those ids were on the frame."""
+    labels, names = load_mask(project, position, contents, name, active)
+    before, ids = project.shown(position), areas(labels).keys()
+    after = np.where(labels > 0, labels, without(before, ids))
+    if project.document.whole_scene and len(ids) == 1:
+        after = close_gaps(before, after, min(ids))
+    return Change({position: _keyframe(project, position, before, after, ids)}, names)
+
+
+def cleared(project: Project, position: int, label: int) -> Change:
+    """The object is not on the frame."""
+    before = project.shown(position)
+    after = without(before, {label})
+    if project.document.whole_scene:
+        after = close_gaps(before, after, label)
+    return Change({position: _keyframe(project, position, before, after, {label})})
+
+
+def approved(project: Project, position: int) -> Change:
+    """The frame is right as it is shown, for every id."""
+    if not project.results.confidence[position]:
+        raise InputError("This frame has no mask to approve yet. Draw on it, or propagate.")
+    shown = project.shown(position)
+    ids = project.document.cast | areas(shown).keys()
+    return Change({position: _keyframe(project, position, shown, shown, ids)})
+
+
+def label_removed(project: Project, label: int) -> Change:
+    document = project.document
+    if label in project.results.found() and label not in document.cast:
+        raise InputError(
+            "No keyframe holds this object: it was found by itself. Paint it over with another."
+        )
+    keyframes = {
+        at: keyframe_without(keyframe, label, whole_scene=document.whole_scene)
+        for at, keyframe in document.keyframes.items()
+        if label in keyframe.ids
+    }
+    return Change(keyframes, {label: None})
+
+
+def _keyframe(
+    project: Project, position: int, before: Labels, after: Labels, subjects: Set[int]
+) -> Packed:
+    document = project.document
+    old = document.keyframes.get(position)
+    if document.whole_scene:
+        return scene_keyframe_for(before, after, old)
+    return keyframe_for(before, after, old, subjects, document.cast)

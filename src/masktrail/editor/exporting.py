@@ -1,0 +1,74 @@
+"""Exports as single files for the browser to download."""
+
+import zipfile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import BaseModel
+
+from masktrail.editor.gestures import LabelId
+from masktrail.editor.project import Project
+from masktrail.editor.tasks import Task
+from masktrail.errors import InputError
+from masktrail.formats.clips import video_name
+from masktrail.formats.registry import format_named
+from masktrail.jobs.export import export
+
+# Deflating these again takes long and gains nothing.
+COMPRESSED_SUFFIXES = frozenset({".png", ".jpg"})
+
+
+class ExportChoice(BaseModel):
+    """The arguments of `export`, which checks their ranges."""
+
+    format: str
+    labels: list[LabelId] | None = None
+    grow: float = 0
+    feather: float | None = None
+    fps: str | None = None
+    pixel_size: float | None = None
+
+
+class Downloads:
+    """Keeps the latest export in a temporary folder."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._folder: TemporaryDirectory[str] | None = None
+        self._ready: dict[int, Path] = {}
+
+    def make(self, choice: ExportChoice, task: Task) -> None:
+        suffix = format_named(choice.format).suffix
+        self.clear()
+        self._folder = TemporaryDirectory(prefix="masktrail-", ignore_cleanup_errors=True)
+        name = f"{video_name(self._project.results.run)}-{choice.format}{suffix}"
+        path = Path(self._folder.name) / name
+        export(self._project.folder, path=path, progress=task.progress, **choice.model_dump())
+        self._ready = {task.number: _zipped(path, task) if path.is_dir() else path}
+
+    def path(self, task: int) -> Path:
+        if task not in self._ready:
+            raise InputError("That download is no longer kept. Export again.")
+        return self._ready[task]
+
+    def clear(self) -> None:
+        self._ready = {}
+        if self._folder:
+            self._folder.cleanup()
+
+
+def _zipped(folder: Path, task: Task) -> Path:
+    """Each file goes once it is in the archive, so that the export is never on disk twice."""
+    path = folder.with_name(f"{folder.name}.zip")
+    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
+        for file in sorted(folder.rglob("*")):
+            task.check()
+            if file.is_file():
+                method = (
+                    zipfile.ZIP_STORED
+                    if file.suffix in COMPRESSED_SUFFIXES
+                    else zipfile.ZIP_DEFLATED
+                )
+                archive.write(file, file.relative_to(folder), method)
+                file.unlink()
+    return path

@@ -1,0 +1,106 @@
+// Connecting the buttons and fields, and keeping them in step with the store.
+
+import { COMMANDS, isEnabled, perform, setWidth, WIDEST_BRUSH } from "./commands.js";
+import { byId, element } from "./dom.js";
+import { loadMask } from "./edits.js";
+import { setIcon } from "./icons.js";
+import { keyText } from "./keys.js";
+import { goTo } from "./player.js";
+import { store, update, video, watch, widthKey } from "./store.js";
+
+const METHOD_TITLES = {
+  own: "This run's settings",
+  fast: "Fast",
+  accurate: "Accurate (SAM 2.1)",
+  classic: "Classic (the thesis)",
+  plain: "Plain (a baseline)",
+  cosegment: "Cosegment",
+};
+const NEEDS_MODEL = "Needs masktrail's accurate extra";
+
+const buttons = [...document.querySelectorAll("[data-command]")];
+
+function connectButtons() {
+  for (const button of buttons) {
+    const command = COMMANDS[button.dataset.command];
+    button.title = command.keys.length ? `${command.title} (${keyText(command.keys[0])})` : command.title;
+    if (!button.textContent) button.ariaLabel = command.title;
+    if (button.dataset.icon) setIcon(button, button.dataset.icon);
+    button.onclick = () => perform(command);
+  }
+  if (!video.hasModel) document.querySelector("[data-command=click]").title = NEEDS_MODEL;
+  for (const button of document.querySelectorAll("[data-close]")) {
+    button.onclick = () => button.closest("dialog").close();
+  }
+}
+
+/** A control that was used with the mouse gives the keys back, so that Space still plays. */
+function returnKeysToPage() {
+  const outsideDialogs = (react) => (event) => event.target.closest("dialog") || react(event);
+  const blur = () => document.activeElement.blur();
+  addEventListener("pointerdown", outsideDialogs(({ target }) => target.matches("input, select, option") || blur()), true);
+  addEventListener("mousedown", outsideDialogs((event) => event.target.closest("button") && event.preventDefault()));
+  addEventListener("change", outsideDialogs(({ target }) => target.matches(":is(select, [type]):hover") && blur()));
+}
+
+function connectFields() {
+  const methods = video.methods.map((value) => {
+    const disabled = value === "accurate" && !video.hasModel;
+    return element("option", { value, disabled, title: disabled ? NEEDS_MODEL : "" }, METHOD_TITLES[value] ?? value);
+  });
+  byId("method").append(...methods);
+  byId("method").value = store.work.method;
+  byId("opacity").value = 100 * store.opacity;
+  byId("opacity").oninput = ({ target }) => update({ opacity: target.value / 100, overlay: "tint" });
+  // Logarithmic, because single pixels matter only at the small end.
+  byId("size").oninput = ({ target }) => setWidth(WIDEST_BRUSH ** (target.value / 100));
+  byId("frame-number").onfocus = ({ target }) => target.select();
+  byId("frame-number").onchange = ({ target }) => {
+    const number = Number.parseInt(target.value);
+    if (Number.isFinite(number)) goTo(Math.round((number - video.start) / video.step));
+  };
+}
+
+function connectFiles() {
+  const stage = byId("stage");
+  byId("mask-file").onchange = ({ target }) => {
+    if (target.files.length) loadMask(target.files[0]);
+    target.value = "";
+  };
+  // On the whole window, or a file that misses the stage would replace the page.
+  for (const kind of ["dragover", "dragleave", "drop"]) {
+    addEventListener(kind, (event) => {
+      event.preventDefault();
+      stage.toggleAttribute("data-dropping", kind === "dragover");
+      if (kind === "drop" && event.dataTransfer.files.length) loadMask(event.dataTransfer.files[0]);
+    });
+  }
+}
+
+function showControls() {
+  for (const button of buttons) {
+    const command = COMMANDS[button.dataset.command];
+    button.disabled = !isEnabled(command);
+    if (command.pressed) button.ariaPressed = command.pressed();
+  }
+  setIcon(byId("play"), store.playing ? "pause" : "play");
+  byId("zoom").textContent = `${Math.round(100 * store.view.scale)}%`;
+  byId("sign").hidden = ["box", "eraser", "pan"].includes(store.tool);
+  byId("spare-option").hidden = ["eraser", "pan"].includes(store.tool);
+  byId("stage").toggleAttribute("data-pans", store.tool === "pan");
+  const width = store.widths[widthKey()];
+  byId("size-option").hidden = !width;
+  byId("size-text").value = `${width} px`;
+  if (width && document.activeElement !== byId("size")) {
+    byId("size").value = (100 * Math.log(width)) / Math.log(WIDEST_BRUSH);
+  }
+}
+
+export function connectControls() {
+  connectButtons();
+  connectFields();
+  connectFiles();
+  returnKeysToPage();
+  showControls();
+  watch(["work", "position", "playing", "tool", "adds", "overlay", "view", "widths", "chosenLabel"], showControls);
+}

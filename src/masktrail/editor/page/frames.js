@@ -1,0 +1,111 @@
+// Fetching frames one at a time, the wanted one first. A picture is only ever shown with its mask.
+
+import { complain } from "./notices.js";
+import { request } from "./server.js";
+import { shapesOf } from "./shapes.js";
+import { store, update, video, watch } from "./store.js";
+
+const READ_AHEAD = 4;
+const KEPT_FILES = 120;
+const KEPT_BITMAPS = READ_AHEAD + 3;
+const MOST_SHRINK = 16;
+// A longer move back is a jump, after which the user is as likely to go forward.
+const LONGEST_STEP = 10;
+
+/** Keeps the promises that were last asked for. One that fails is asked for afresh next time. */
+class Recent extends Map {
+  constructor(capacity, release = () => {}) {
+    super();
+    Object.assign(this, { capacity, release });
+  }
+
+  recall(key, make) {
+    const promise = this.get(key) ?? make();
+    promise.catch(() => this.delete(key));
+    this.delete(key);
+    this.set(key, promise);
+    if (this.size > this.capacity) {
+      const [[oldest, value]] = this;
+      this.delete(oldest);
+      value.then(this.release, () => {});
+    }
+    return promise;
+  }
+}
+
+const files = new Recent(KEPT_FILES);
+const masks = new Recent(KEPT_FILES);
+const bitmaps = new Recent(KEPT_BITMAPS, (bitmap) => bitmap !== store.shown.bitmap && bitmap.close());
+
+let step = 1;
+let lastPosition = 0;
+let loading = null;
+
+/** The picture need be no finer than the screen shows it. */
+function picturePath(position) {
+  const coarsest = 2 ** Math.floor(-Math.log2(store.view.scale * devicePixelRatio));
+  return `frames/${position}/picture?shrink=${Math.min(Math.max(coarsest, 1), MOST_SHRINK)}`;
+}
+
+function maskKey(position) {
+  return [position, store.work.revision, store.work.epoch, store.confidence[position] > 0].join();
+}
+
+const frameKey = (position) => `${picturePath(position)} ${maskKey(position)}`;
+
+function fetchFrame(position) {
+  const path = picturePath(position);
+  const file = files.recall(path, async () => (await request("GET", path)).blob());
+  const bitmap = bitmaps.recall(path, async () => createImageBitmap(await file));
+  const runs = masks.recall(maskKey(position), async () => {
+    const response = await request("GET", `frames/${position}/labels`);
+    return new Uint32Array(await response.arrayBuffer());
+  });
+  return { file, bitmap, runs };
+}
+
+async function show(position) {
+  const [key, { revision }] = [frameKey(position), store.work];
+  const fetched = fetchFrame(position);
+  const [bitmap, runs] = await Promise.all([fetched.bitmap, fetched.runs]);
+  update({ shown: { position, key, revision, bitmap, shapes: shapesOf(runs, video.width) } });
+}
+
+async function load() {
+  const tried = new Set();
+  for (;;) {
+    if (!isCurrent()) {
+      await show(store.position);
+      continue;
+    }
+    const ahead = Array.from({ length: READ_AHEAD }, (_, i) => store.position + (i + 1) * step);
+    const next = ahead.find((at) => at >= 0 && at < video.count && !tried.has(frameKey(at)));
+    if (next === undefined) return;
+    tried.add(frameKey(next));
+    const { file, runs } = fetchFrame(next);
+    await Promise.allSettled([file, runs]);
+  }
+}
+
+/** Whether the screen has caught up with the position and the edits. */
+export const isCurrent = () => store.shown?.key === frameKey(store.position);
+
+function loadFrames() {
+  if (!store.work) return;
+  const moved = store.position - lastPosition;
+  if (moved) step = Math.abs(moved) <= LONGEST_STEP ? moved : 1;
+  lastPosition = store.position;
+  loading ??= load().then(
+    () => {
+      loading = null;
+      if (!isCurrent()) loadFrames();
+    },
+    (error) => {
+      loading = null;
+      complain(error);
+      update({ playing: 0 });
+    },
+  );
+}
+
+watch(["position", "work", "view"], loadFrames);

@@ -1,0 +1,77 @@
+// The words on the page that say where the work stands, and what to do next.
+
+import { byId } from "./dom.js";
+import { frameNumber, isOutdated, keyframeAt, runningTask, store, video, watch } from "./store.js";
+
+const TOOL_HINTS = {
+  box: "Drag a box closely around the object.",
+  stroke: "Draw on what is missing. Right-drag on what is wrong.",
+  click: "Click the object, or drag a box. Right-click what is wrong.",
+  brush: "Paint exact pixels. Right-drag erases.",
+  eraser: "Erase from the active label.",
+  polygon: "Click corners or trace. Enter closes it; Backspace drops a corner.",
+  pan: "Drag to pan. The wheel zooms with any tool.",
+};
+
+function advice() {
+  const { keyframes, complete, doubts, outdated } = store.work;
+  const task = runningTask();
+  if (task?.kind === "export") return "Exporting…";
+  if (task && !task.total) return "Getting ready to propagate…";
+  if (task) return `Propagating: ${Math.floor((100 * task.done) / task.total)}%. You can play or scrub meanwhile.`;
+  if (!keyframes.length) return "Mark an object on any frame where it shows well. Press ? for the keys.";
+  if (complete && doubts.length) return "Every frame has its mask. Press Q to check the doubtful ones and correct them with strokes, then export.";
+  if (complete) return "Every frame has its mask. Play it through, then export.";
+  if (outdated.length) return "The hatched frames are out of date. Press Enter to propagate your corrections.";
+  if (store.confidence.some(Boolean)) return "Some frames have no mask yet. Press Enter to go on propagating.";
+  return "Improve the outline with strokes (S), or mark another object. Then press Enter to propagate.";
+}
+
+function frameKind() {
+  const confidence = store.confidence[store.position];
+  if (keyframeAt(store.position)) return ["Keyframe", "key"];
+  if (!confidence) return ["No mask yet", ""];
+  if (isOutdated(store.position)) return ["Out of date", "warning"];
+  const tone = store.work.doubts.includes(store.position) ? "warning" : "";
+  return [`Confidence ${Math.round((confidence - 1) / 2.54)}%`, tone];
+}
+
+function clock(position) {
+  const hundredths = Math.round((100 * frameNumber(position)) / (video.fps * video.step));
+  return `${Math.floor(hundredths / 6000)}:${((hundredths % 6000) / 100).toFixed(2).padStart(5, "0")}`;
+}
+
+function showWork() {
+  const { keyframes, complete, labels } = store.work;
+  const task = runningTask();
+  byId("advice").textContent = advice();
+  byId("welcome").hidden = keyframes.length > 0 || complete || store.tool !== "box";
+  byId("tool-hint").textContent = TOOL_HINTS[store.tool];
+  byId("saved").textContent = store.unsaved ? "Working…" : labels.length ? "Saved" : "";
+  byId("stage").ariaBusy = store.unsaved > 0;
+  byId("propagate").hidden = Boolean(task);
+  byId("stop").hidden = !task;
+  byId("propagate").classList.toggle("primary", !complete);
+  byId("export").classList.toggle("primary", complete);
+  for (const bar of document.querySelectorAll("progress")) {
+    bar.hidden = !task;
+    if (task?.total) bar.value = task.done / task.total;
+    else bar.removeAttribute("value");
+  }
+}
+
+function showFrame() {
+  const [text, tone] = frameKind();
+  const total = `/ ${frameNumber(video.count - 1)}`;
+  byId("frame-kind").textContent = text;
+  byId("frame-kind").dataset.tone = tone;
+  byId("frame-total").textContent = video.fps ? `${total}    ${clock(store.position)}` : total;
+  if (document.activeElement !== byId("frame-number")) byId("frame-number").value = frameNumber(store.position);
+}
+
+document.title = `${video.name} · masktrail`;
+byId("video-name").textContent = video.name;
+byId("saved").title = `Every edit is saved in ${video.folder}`;
+byId("frame-number").onblur = showFrame;
+watch(["work", "unsaved", "tool"], showWork);
+watch(["work", "position"], showFrame);

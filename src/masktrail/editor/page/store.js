@@ -1,0 +1,64 @@
+// All that the page shows. Frames are counted by position, from 0.
+
+import { requestJson } from "./server.js";
+
+export const video = await requestJson("GET", "video");
+
+export const store = {
+  /** The server's account of the labels, keyframes, masks and task. */
+  work: null,
+  /** By frame: 0 without a mask, else from 1 to 255. */
+  confidence: null,
+  position: 0,
+  /** The frame on the screen, with its picture and its shapes. It lags behind `position`. */
+  shown: null,
+  /** 1 forward, -1 backward, 0 paused. */
+  playing: 0,
+  tool: "box",
+  adds: true,
+  chosenLabel: null,
+  hiddenLabels: new Set(),
+  overlay: "tint",
+  opacity: 0.4,
+  peeking: false,
+  view: { scale: 1, x: 0, y: 0 },
+  widths: { stroke: Math.ceil(video.width / 250), brush: Math.ceil(video.width / 50) },
+  /** How many edits the server has yet to answer. */
+  unsaved: 0,
+};
+
+const watchers = [];
+
+/** Call `react` whenever one of these fields changes. */
+export function watch(fields, react) {
+  watchers.push({ fields, react });
+}
+
+export function update(changes) {
+  const changed = Object.keys(changes).filter((field) => store[field] !== changes[field]);
+  Object.assign(store, changes);
+  for (const { fields, react } of watchers) {
+    if (fields.some((field) => changed.includes(field))) react();
+  }
+}
+
+/** The label that the tools draw. Before there is any, it is the one that they would make. */
+export function activeLabel() {
+  const { labels, nextLabel } = store.work;
+  const chosen = labels.find(({ id }) => id === store.chosenLabel);
+  const isComing = store.unsaved && store.chosenLabel === nextLabel.id;
+  return chosen ?? (isComing ? nextLabel : (labels[0] ?? nextLabel));
+}
+
+export const keyframeAt = (position) => store.work.keyframes.find(({ frame }) => frame === position);
+
+export const isOutdated = (position) =>
+  store.work.outdated.some(([start, stop]) => start <= position && position < stop);
+
+export const runningTask = () => (store.work.task?.status === "running" ? store.work.task : null);
+
+/** The number that the video and the commands give a frame. */
+export const frameNumber = (position) => video.start + position * video.step;
+
+/** The key in `widths` of the tool in hand, if it has a width. */
+export const widthKey = () => ({ stroke: "stroke", brush: "brush", eraser: "brush" })[store.tool];

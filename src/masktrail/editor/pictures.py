@@ -1,0 +1,62 @@
+"""Frames by position: decoded once for the page and the tools alike."""
+
+import threading
+from collections import OrderedDict
+
+import cv2
+
+from masktrail.arrays import Image
+from masktrail.media import FrameSource
+
+CACHED_BYTES = 160 << 20
+READ_BEHIND = 16
+# Full chroma, because outlines are judged at a high zoom.
+JPEG_OPTIONS = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 90),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+
+
+class Pictures:
+    def __init__(self, source: FrameSource) -> None:
+        self._source = source
+        width, height = source.size_wh
+        self._capacity = max(CACHED_BYTES // (3 * width * height), 2)
+        self._cached: OrderedDict[int, Image] = OrderedDict()
+        self._caching, self._decoding = threading.Lock(), threading.Lock()
+
+    def frame(self, position: int) -> Image:
+        if (frame := self._recall(position)) is not None:
+            return frame
+        # One at a time, or a second reader of the next frame would seek for it.
+        with self._decoding:
+            if (frame := self._recall(position)) is not None:
+                return frame
+            if self._source.fps and position + 1 in self._cached:
+                # A step back in a video decodes the frames before it anyway.
+                first = max(position - min(READ_BEHIND, self._capacity // 2), 0)
+                for earlier, frame in enumerate(self._source.frames(first, position), first):
+                    self._keep(earlier, frame)
+            return self._keep(position, self._source.frame(position))
+
+    def jpeg(self, position: int, shrink: int) -> bytes:
+        frame = self.frame(position)
+        if shrink > 1:
+            size = [max(round(side / shrink), 1) for side in self._source.size_wh]
+            frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
+        return cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), JPEG_OPTIONS)[
+            1
+        ].tobytes()
+
+    def _recall(self, position: int) -> Image | None:
+        with self._caching:
+            if position in self._cached:
+                self._cached.move_to_end(position)
+            return self._cached.get(position)
+
+    def _keep(self, position: int, frame: Image) -> Image:
+        with self._caching:
+            self._cached[position] = frame
+            if len(self._cached) > self._capacity:
+                self._cached.popitem(last=False)
+        return frame

@@ -1,0 +1,110 @@
+"""A video and its run folder, open for editing."""
+
+import threading
+from pathlib import Path
+
+from masktrail.arrays import Labels
+from masktrail.editor.document import Change, Document
+from masktrail.editor.keyframing import compose
+from masktrail.editor.methods import methods_for
+from masktrail.editor.packing import Packed
+from masktrail.editor.pictures import Pictures
+from masktrail.editor.results import Results
+from masktrail.editor.tasks import LentSource, Task
+from masktrail.jobs.run import Request, Watcher, write_run
+from masktrail.media import FrameSource
+from masktrail.media.selection import select_frames
+from masktrail.runs.edits import RunEdits
+from masktrail.runs.record import FrameRecord, KeyframeRecord
+from masktrail.runs.stored import StoredRun, open_run
+from masktrail.settings import FrameRange
+
+
+class Project:
+    """Frames are counted by their position among the chosen ones. The folder must be claimed."""
+
+    def __init__(self, source: FrameSource, folder: Path, chosen: FrameRange) -> None:
+        self._source, self.folder, self.chosen = source, folder, chosen
+        source.frame(chosen.start)
+        self.clip = select_frames(source, chosen)
+        self.count = self.clip.count()
+        self.pictures = Pictures(self.clip)
+        self._edits = RunEdits(folder, source, chosen)
+        run = StoredRun(folder, self._edits.opened)
+        keyframes = {
+            chosen.position(number): Packed.of(keyframe.labels, keyframe.absent)
+            for number, keyframe in run.keyframes().items()
+        }
+        self.document = Document(keyframes, run.record.labels).changed(Change())
+        self.results = Results(run, self.count, self.document if run.record.complete else None)
+        self.epoch = 0
+        """Counts the times that masks have been replaced."""
+        self.methods, self.method = methods_for(run.record)
+        self._saving = threading.Lock()
+        self._job_owns_record = False
+
+    def shown(self, position: int) -> Labels:
+        document, results = self.document, self.results
+        keyframe = document.keyframes.get(position)
+        return compose(results.mask(position), keyframe, results.hidden(document))
+
+    def save(self, document: Document) -> None:
+        """Make a document the current one. While masks are being made, only names may change."""
+        with self._saving:
+            if self._job_owns_record:
+                assert document.keyframes == self.document.keyframes
+                self._edits.save_names_for_later(document.labels)
+            else:
+                self._store(document)
+            self.document = document
+
+    def start_masks(self, method: str, focus: int) -> Task:
+        """Bring the masks up to date, beginning near a frame."""
+        with self._saving:
+            self._job_owns_record, self.method = True, method
+        return Task("propagate", lambda task: self._make_masks(task, focus))
+
+    def _make_masks(self, task: Task, focus: int) -> None:
+        document, begun = self.document, False
+
+        def written(frame: FrameRecord) -> None:
+            nonlocal begun
+            if not begun:
+                begun = True
+                self._read_results(document)
+            self.results.add(frame)
+
+        try:
+            masks = {self.chosen.number(at): k.keyframe() for at, k in document.keyframes.items()}
+            write_run(
+                LentSource(self._source, self._edits.opened.source.fingerprint, task.check),
+                self.folder,
+                Request(masks, frames=self.chosen),
+                self.methods[self.method],
+                Watcher(task.progress, written, self.chosen.number(focus)),
+            )
+        finally:
+            with self._saving:
+                self._job_owns_record = False
+                run = open_run(self.folder)
+                # A job that failed before its first mask has left the run as it was.
+                if begun or run.record.complete:
+                    self._read_results(document, run)
+                self._store(self.document)
+
+    def _read_results(self, basis: Document, run: StoredRun | None = None) -> None:
+        self.results = Results(run or open_run(self.folder), self.count, basis)
+        self.epoch += 1
+
+    def _store(self, document: Document) -> None:
+        name = self.clip.frame_name
+        pictures = {
+            name(at): keyframe.labels() if keyframe and keyframe.has_picture else None
+            for at, keyframe in self.document.change_to(document).keyframes.items()
+        }
+        records = (
+            KeyframeRecord(self.chosen.number(at), name(at), sorted(k.ids), sorted(k.absent))
+            for at, k in document.keyframes.items()
+        )
+        complete = self.results.hold_for(document)
+        self._edits.save(pictures, records, document.labels, complete=complete)

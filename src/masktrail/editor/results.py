@@ -1,0 +1,92 @@
+"""The masks that a run has, and which of them the keyframes have moved on from."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Set
+
+import numpy as np
+
+from masktrail.arrays import Labels, Mask
+from masktrail.editor.document import Document, differences
+from masktrail.errors import InputError
+from masktrail.propagation.doubt import frames_to_correct
+from masktrail.runs.record import FrameRecord
+from masktrail.runs.stored import StoredRun
+
+FRAMES_PER_DOUBT = 25
+LEAST_DOUBTS, MOST_DOUBTS = 3, 24
+CONFIDENCE_STEPS = 254
+
+
+class Results:
+    """`basis` is the document that the masks follow from, if that is known."""
+
+    def __init__(self, run: StoredRun, count: int, basis: Document | None) -> None:
+        self.run, self._basis = run, basis
+        self._frames: dict[int, FrameRecord] = {}
+        self.confidence = np.zeros(count, np.uint8)
+        """By position: 0 where there is no mask, else from 1 to 255."""
+        self.presence: dict[int, Mask] = {}
+        for frame in run.record.frames:
+            self.add(frame)
+        self.cuts = list(map(run.record.selection.position, run.record.cuts))
+        self.doubts = self._doubts() if basis and run.record.complete else []
+
+    def add(self, frame: FrameRecord) -> None:
+        position = self.run.record.selection.position(frame.index)
+        self._frames[position] = frame
+        for label in frame.present or ():
+            if label not in self.presence:
+                # A new dictionary, because other threads may be going through the old one.
+                self.presence = self.presence | {label: np.zeros(len(self.confidence), np.bool_)}
+            self.presence[label][position] = True
+        self.confidence[position] = 1 + round(CONFIDENCE_STEPS * frame.confidence)
+
+    def mask(self, position: int) -> Labels:
+        """All zeros if the frame has none."""
+        source = self.run.record.source
+        if frame := self._frames.get(position):
+            try:
+                labels = self.run.labels(frame)
+                return np.where(labels == np.iinfo(labels.dtype).max, 0, labels)
+            except InputError:
+                # A job that has just begun clears away the masks that it will replace.
+                if self.run.mask_path(frame).exists():
+                    raise
+        return np.zeros((source.height, source.width), np.uint8)
+
+    def found(self) -> Set[int]:
+        """The ids that the masks may show though no keyframe ever held them."""
+        record = self.run.record
+        if record.method == "refine":
+            return self.presence.keys() - (self._basis.cast if self._basis else set())
+        return {new.id for new in record.new_objects}
+
+    def hidden(self, document: Document) -> Set[int]:
+        """The ids that are in the masks only because those are out of date."""
+        if self._basis is None:
+            return self.presence.keys() - document.cast - self.found()
+        return self._basis.cast - document.cast
+
+    def hold_for(self, document: Document) -> bool:
+        """Whether every frame has the mask that the document gives it."""
+        basis = self._basis
+        return bool(self.run.record.complete and basis and basis.keyframes == document.keyframes)
+
+    def outdated(self, document: Document) -> Mask:
+        """A changed keyframe reaches as far as the next one, each way, that holds every id."""
+        basis = self._basis
+        if basis is None or basis.cast != document.cast:
+            return self.confidence > 0
+        stale = np.zeros(len(self.confidence), np.bool_)
+        walls = [at for at, keyframe in document.keyframes.items() if keyframe.ids == document.cast]
+        edges = [0, *walls, len(stale)]
+        for changed in differences(basis.keyframes, document.keyframes):
+            stale[edges[bisect_left(walls, changed)] : edges[bisect_right(walls, changed) + 1]] = 1
+        return stale & (self.confidence > 0)
+
+    def _doubts(self) -> list[int]:
+        assert self._basis
+        count = min(max(len(self.confidence) // FRAMES_PER_DOUBT, LEAST_DOUBTS), MOST_DOUBTS)
+        confidences = np.ones(len(self.confidence))
+        confidences[list(self._frames)] = [frame.confidence for frame in self._frames.values()]
+        return sorted(frames_to_correct(confidences.tolist(), self._basis.keyframes.keys(), count))

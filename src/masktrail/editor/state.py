@@ -1,0 +1,80 @@
+"""What the page is told: once about the video, and again and again about the work."""
+
+import base64
+import importlib.util
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from masktrail.editor.naming import listed_names, new_name, next_id
+from masktrail.editor.packing import stretches
+from masktrail.editor.project import Project
+from masktrail.editor.workspace import Workspace
+from masktrail.formats.registry import FORMATS
+
+Json = dict[str, Any]
+
+
+def describe_video(project: Project) -> Json:
+    clip = project.clip
+    return {
+        "name": clip.path.resolve().name if clip.path else "Video",
+        "folder": str(project.folder.resolve()),
+        "width": clip.size_wh[0],
+        "height": clip.size_wh[1],
+        "count": project.count,
+        "fps": float(clip.fps) if clip.fps else None,
+        "start": project.chosen.start,
+        "step": project.chosen.step,
+        "hasModel": all(map(importlib.util.find_spec, ("torch", "transformers"))),
+        "methods": list(project.methods),
+        "formats": [
+            {"name": name, "description": each.description, "options": sorted(each.options)}
+            for name, each in FORMATS.items()
+        ],
+    }
+
+
+def describe_work(workspace: Workspace, tab: str) -> Json:
+    # The counters are read first, so that they never vouch for more than the rest shows.
+    project, task, history = workspace.project, workspace.task, workspace.histories.get(tab)
+    counters = {"revision": workspace.revision, "epoch": project.epoch}
+    fields = ("number", "kind", "status", "done", "total", "error")
+    progress = task and {name: getattr(task, name) for name in fields}
+    document, results = project.document, project.results
+    return counters | {
+        "task": progress,
+        "method": project.method,
+        "refined": results.run.record.method == "refine",
+        "labels": _labels(project),
+        "nextLabel": {"id": (label := next_id(project)), **asdict(new_name(label))},
+        "keyframes": [
+            {
+                "frame": at,
+                "ids": sorted(keyframe.ids),
+                "absent": sorted(document.cast if keyframe.denies_all else keyframe.absent),
+            }
+            for at, keyframe in document.keyframes.items()
+        ],
+        "confidence": base64.b64encode(results.confidence.tobytes()).decode(),
+        "outdated": stretches(results.outdated(document)),
+        "complete": results.hold_for(document),
+        "doubts": [at for at in results.doubts if at not in document.keyframes],
+        "cuts": results.cuts,
+        "canUndo": bool(history and history.done),
+        "canRedo": bool(history and history.undone),
+    }
+
+
+def _labels(project: Project) -> list[Json]:
+    results, nowhere = project.results, np.zeros(project.count, np.bool_)
+    hidden = results.hidden(project.document)
+    return [
+        {
+            "id": label,
+            **asdict(name),
+            "present": [] if label in hidden else stretches(results.presence.get(label, nowhere)),
+        }
+        for label, name in listed_names(project).items()
+    ]

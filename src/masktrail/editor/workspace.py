@@ -1,0 +1,120 @@
+"""Several tabs at work on one project: edits in turn, each tab's own undo, and one task."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+
+from masktrail.editor import changes
+from masktrail.editor.document import Change
+from masktrail.editor.exporting import Downloads, ExportChoice
+from masktrail.editor.gestures import Gesture
+from masktrail.editor.history import History, Step
+from masktrail.editor.project import Project
+from masktrail.editor.tasks import Task
+from masktrail.errors import InputError
+from masktrail.media.limits import check_label_count
+
+
+class ConflictError(InputError):
+    """An edit would undo another tab's work."""
+
+
+class Workspace:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.revision = 0
+        """Counts the edits."""
+        self.task: Task | None = None
+        """The running task, or else the last."""
+        self.downloads = Downloads(project)
+        self.histories: defaultdict[str, History] = defaultdict(History)
+        self._edited_at: defaultdict[int, dict[str, int]] = defaultdict(dict)
+        """For each frame, the revision of each tab's last edit of it."""
+        self._turn = threading.RLock()
+
+    def edit(self, tab: str, change: Callable[[], Change]) -> None:
+        with self._turn:
+            if step := self._apply(tab, change()):
+                self.histories[tab].add(step)
+
+    def edit_frame(self, tab: str, position: int, seen: int, change: Callable[[], Change]) -> None:
+        """`seen` is the revision that the tab was showing."""
+        with self._turn:
+            self._check_seen(tab, position, seen)
+            if step := self._apply(tab, change()):
+                self.histories[tab].add(Step(step.forward, step.backward, position))
+
+    def draw(self, tab: str, position: int, seen: int, gesture: Gesture) -> None:
+        with self._turn:
+            self._check_seen(tab, position, seen)
+            draft = self.histories[tab].draft(position, gesture.label)
+            change, draft = changes.drawn(self.project, position, gesture, draft)
+            if step := self._apply(tab, change):
+                self.histories[tab].add(Step(step.forward, step.backward, position, draft))
+
+    def step_through(self, tab: str, *, back: bool) -> int | None:
+        """Undo or redo the tab's last step, and give the frame that it was on."""
+        with self._turn:
+            history = self.histories[tab]
+            origin, goal = (history.done, history.undone)[:: 1 if back else -1]
+            if not origin:
+                return None
+            step = origin[-1]
+            made, wanted = (step.forward, step.backward)[:: 1 if back else -1]
+            if not self.project.document.has_had(made):
+                origin.pop()
+                raise ConflictError("Another tab has changed that since, so it stays as it is.")
+            self._apply(tab, wanted)
+            goal.append(origin.pop())
+            return step.position
+
+    def propagate(self, method: str, focus: int) -> None:
+        with self._turn:
+            self._check_idle()
+            if method not in self.project.methods:
+                raise InputError(f"There is no method {method!r}. Reload the page.")
+            if not self.project.document.cast:
+                raise InputError("There is nothing to follow yet. Mark an object first.")
+            self.task = self.project.start_masks(method, focus)
+
+    def export(self, choice: ExportChoice) -> None:
+        with self._turn:
+            self._check_idle()
+            if not self.project.results.hold_for(self.project.document):
+                raise InputError("Some frames have no up-to-date mask. Propagate first.")
+            self.task = Task("export", lambda task: self.downloads.make(choice, task))
+
+    def stop(self) -> None:
+        if self.task:
+            self.task.stop()
+
+    def close(self) -> None:
+        with self._turn:
+            self.stop()
+            self.downloads.clear()
+
+    def _apply(self, tab: str, change: Change) -> Step | None:
+        old = self.project.document
+        new = old.changed(change)
+        check_label_count(len(new.cast | new.labels.keys()), "With this edit, the run")
+        forward = old.change_to(new)
+        if not forward:
+            return None
+        # What the job would go on to make is out of date already.
+        if forward.keyframes and self.task and self.task.kind == "propagate":
+            self.task.stop()
+        self.project.save(new)
+        self.revision += 1
+        for position in forward.keyframes:
+            self._edited_at[position][tab] = self.revision
+        return Step(forward, new.change_to(old))
+
+    def _check_seen(self, tab: str, position: int, seen: int) -> None:
+        if any(at > seen for other, at in self._edited_at[position].items() if other != tab):
+            raise ConflictError(
+                "Another tab has just changed this frame. Look at it, then make your edit again."
+            )
+
+    def _check_idle(self) -> None:
+        if self.task and self.task.running:
+            raise InputError("masktrail is still at work. Wait for it to finish, or stop it.")

@@ -1,0 +1,106 @@
+"""Spreading a stroke over the part of the picture that it lies on."""
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Floats, Image, Mask
+from masktrail.cues.colour import mixture_log_density
+from masktrail.cues.histogram import colour_bins
+from masktrail.graphcut import LabelCosts, label_pixels
+from masktrail.motion.pyramid import Pyramid, mask_cover, to_lab
+from masktrail.motion.window import Window, mask_bounds, resample
+from masktrail.propagation.completion import SMOOTHNESS
+
+WORKING_CELLS = 20_000
+ROUNDS = 2
+
+LEAST_REACH = 0.03
+"""A stroke reaches as far as it is long, and this share of the frame's diagonal beyond."""
+
+NEARBY = 0.3
+"""The share of the reach that is too likely the stroke's own to teach the other colours."""
+
+BORROWED = 0.3
+"""The weight, in a colour model, of what was labelled before this stroke."""
+
+MOST_ODDS = 5.0
+EAGERNESS = 0.8
+"""Log-odds in the stroke's favour. Without them the cut's pull to short outlines keeps it thin."""
+
+DISTANCE_COST = 2.0
+"""Of being a whole reach from the stroke, or twice as far from the region as the stroke went."""
+
+SETTLED = np.float32(5 * SMOOTHNESS)
+"""A cost that no boundary outweighs."""
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+def spread_stroke(
+    frame: Image, stroke: Mask, region: Mask, barred: Mask, least_reach: float = LEAST_REACH
+) -> Mask:
+    """The pixels that `region` gains from a stroke: those under it, and their like around it.
+
+    The region loses nothing, and takes no `barred` pixel that is not under the stroke. To take
+    away from an object, give everything else as the region.
+    """
+    gained = stroke & ~region
+    if not gained.any():
+        return gained
+    picture, bounds = Pyramid(frame), mask_bounds(gained)
+    reach = np.hypot(*bounds.size) + least_reach * np.hypot(*picture.bounds.size)
+    limits = bounds.grown(reach, reach).clipped(picture.bounds)
+    coarse = Window.covering(limits, max(np.sqrt(limits.size.prod() / WORKING_CELLS), 1))
+    seeds, off = (mask_cover(mask, coarse) > 0 for mask in (gained, barred))
+    held = (mask_cover(region, coarse) > 127) & ~seeds
+    taken, costs = _spread(picture.sample(coarse), seeds, held, off & ~seeds, reach / coarse.step)
+
+    # Only the cells along the outline are cut again, at the frame's own size.
+    near = cv2.dilate(taken.view(np.uint8), _SQUARE) > 0
+    costs[~near] = SETTLED
+    costs[near & (cv2.erode((taken | held).view(np.uint8), _SQUARE) > 0)] = -SETTLED
+    fine = Window.covering(coarse.bounds_of(near).grown(2, 2).clipped(picture.bounds), 1)
+    left, top, right, bottom = map(int, fine.bounds)
+    crop = np.s_[top:bottom, left:right]
+    costs = resample(costs, coarse, fine)
+    costs[barred[crop]] = SETTLED
+    costs[stroke[crop] | region[crop]] = -SETTLED
+    gained[crop] |= _cut(frame[crop], costs) & ~region[crop]
+    return gained
+
+
+def _spread(
+    picture: Image, seeds: Mask, held: Mask, off: Mask, reach: float
+) -> tuple[Mask, Floats]:
+    """The cells that the seeds take, and what each cell costs them."""
+    bins = colour_bins(to_lab(picture))
+    distance = _distance_to(seeds) / reach
+    remoteness = distance
+    if held.any():
+        beyond = _distance_to(held)
+        remoteness = distance + (beyond / (beyond[seeds].max() + 1) - 1).clip(0, 2)
+
+    def model(cells: Mask, borrowed: Floats) -> Floats:
+        own = mixture_log_density(bins, cells) + np.log1p(-BORROWED)
+        return np.asarray(np.logaddexp(own, borrowed))
+
+    for_region, against = (mixture_log_density(bins, m) + np.log(BORROWED) for m in (held, off))
+    taken, rest = seeds, ~held & (distance > NEARBY)
+    for _ in range(ROUNDS):
+        odds = (model(taken, for_region) - model(rest, against)).clip(-MOST_ODDS, MOST_ODDS)
+        costs = np.asarray(DISTANCE_COST * remoteness - odds.take(bins) - EAGERNESS, np.float32)
+        solved = _cut(picture, np.where(seeds | held, -SETTLED, np.where(off, SETTLED, costs)))
+        pieces = cv2.connectedComponents((solved & ~held).view(np.uint8), connectivity=4)[1]
+        taken = np.isin(pieces, np.unique(pieces[seeds]))
+        rest = ~held & ~taken
+    return taken, costs
+
+
+def _distance_to(cells: Mask) -> Floats:
+    return np.asarray(cv2.distanceTransform((~cells).view(np.uint8), cv2.DIST_L2, 3), np.float32)
+
+
+def _cut(picture: Image, costs: Floats) -> Mask:
+    nothing = np.broadcast_to(np.float32(0), costs.shape)
+    choices = [LabelCosts(0, 0, 0, nothing), LabelCosts(1, 0, 0, costs)]
+    return np.asarray(label_pixels(picture, choices, SMOOTHNESS) > 0)

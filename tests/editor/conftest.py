@@ -1,0 +1,154 @@
+import http.client
+import itertools
+import json
+import threading
+import time
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from masktrail.editor.server import open_server
+
+RED, BLUE = (200, 60, 50), (40, 70, 210)
+
+
+def save_frames(frames, folder):
+    folder.mkdir()
+    for index, frame in enumerate(frames):
+        Image.fromarray(frame).save(folder / f"{index:05d}.png", compress_level=0)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cards(puppets, tmp_path_factory):
+    """A folder of twelve frames, and their truths: a red card of id 1 above a blue one of id 2."""
+    frames, truths = puppets(12, (2, RED, 20, 15, 40, 30, 3), (3, BLUE, 110, 70, 36, 36, -3))
+    return save_frames(frames, tmp_path_factory.mktemp("cards") / "cards"), [t - 1 for t in truths]
+
+
+@pytest.fixture(scope="session")
+def demo_folder(demo_clip, tmp_path_factory):
+    return save_frames(demo_clip[0], tmp_path_factory.mktemp("demo") / "demo")
+
+
+class RefusedError(Exception):
+    def __init__(self, status, message):
+        super().__init__(f"{status}: {message}")
+
+
+class Tab:
+    """Makes the requests that the page does, of a server that a test has started."""
+
+    numbers = itertools.count()
+
+    def __init__(self, url):
+        self.url, self.name = url, f"tab{next(self.numbers)}"
+        self.video = self.call("GET", "video")
+        self.look()
+
+    def another(self):
+        return Tab(self.url)
+
+    def raw(self, method, path, body=None, headers=None):
+        with closing(http.client.HTTPConnection(urlsplit(self.url).netloc)) as connection:
+            connection.request(method, path, body, {"Masktrail-Tab": self.name} | (headers or {}))
+            response = connection.getresponse()
+            return response, response.read()
+
+    def call(self, method, path, body=None):
+        headers = {}
+        if isinstance(body, dict):
+            body, headers = json.dumps(body), {"Content-Type": "application/json"}
+        response, contents = self.raw(method, f"{urlsplit(self.url).path}api/{path}", body, headers)
+        if response.status >= 400:
+            raise RefusedError(response.status, json.loads(contents)["error"])
+        is_json = response.getheader("Content-Type") == "application/json"
+        answer = json.loads(contents) if is_json else contents
+        if is_json and "revision" in answer:
+            self.state = answer
+        return answer
+
+    def look(self):
+        return self.call("GET", "state")
+
+    def edit(self, method, frame, action, body=None, query=""):
+        path = f"frames/{frame}/{action}?seen={self.state['revision']}&{query}"
+        return self.call(method, path, body)
+
+    def draw(self, frame, tool, label, *places, **options):
+        gesture = {"tool": tool, "label": label, "places": np.array(places).tolist(), **options}
+        return self.edit("POST", frame, "draw", gesture)
+
+    def box(self, frame, label, mask):
+        places = np.argwhere(mask)[:, ::-1]
+        return self.draw(frame, "box", label, places.min(0) - 4, places.max(0) + 5)
+
+    def labels(self, frame):
+        ids, lengths = (
+            np.frombuffer(self.call("GET", f"frames/{frame}/labels"), "<u4").reshape(-1, 2).T
+        )
+        return ids.repeat(lengths).reshape(self.video["height"], self.video["width"])
+
+    def start(self, method="fast"):
+        return self.call("POST", "frames/0/propagate", {"method": method})
+
+    def wait(self):
+        while self.look()["task"]["status"] == "running":
+            time.sleep(0.02)
+        return self.state["task"]
+
+    def propagate(self, method="fast"):
+        self.start(method)
+        assert self.wait()["error"] is None
+        assert self.state["complete"]
+
+
+@pytest.fixture
+def connect():
+    return Tab
+
+
+@pytest.fixture
+def refused():
+    return lambda match: pytest.raises(RefusedError, match=match)
+
+
+@pytest.fixture
+def editing():
+    """Serves a video or a run for the length of a block, and gives a tab on it."""
+
+    @contextmanager
+    def serve(*arguments):
+        with open_server(*arguments) as server:
+            thread = threading.Thread(target=server.run)
+            thread.start()
+            try:
+                yield Tab(server.url)
+            finally:
+                server.stop()
+                thread.join()
+
+    return serve
+
+
+@pytest.fixture
+def run(tmp_path):
+    return tmp_path / "run"
+
+
+@pytest.fixture
+def tab(editing, cards, run):
+    with editing(cards[0], run) as opened:
+        yield opened
+
+
+@pytest.fixture
+def followed(tab, cards):
+    """The same, with both cards marked on frame 0 and propagated."""
+    for label in (1, 2):
+        tab.box(0, label, cards[1][0] == label)
+    tab.propagate()
+    return tab

@@ -1,0 +1,39 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+
+import masktrail
+from masktrail import FrameRange, LabelName
+from masktrail.media import open_source
+from masktrail.runs.claim import claim_folder
+from masktrail.runs.edits import RunEdits
+from masktrail.runs.record import KeyframeRecord, read_record
+
+AWKWARD = {1: LabelName('a\n "complete": é', "b", "#010203")}
+
+
+def test_an_edit_changes_its_own_fields_even_in_a_reformatted_record(puppets, tmp_path):
+    frames, truths = puppets(3, (2, (200, 60, 50), 60, 20, 30, 30, 3))
+    masktrail.propagate_to_folder(frames, {0: truths[0] == 2}, tmp_path)
+    before, path = read_record(tmp_path), tmp_path / "run.json"
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=1))
+    edits = RunEdits(tmp_path, open_source(frames), FrameRange())
+    keyframes = [KeyframeRecord(2, "00002", [1], [])]
+    for _ in range(2):
+        pictures = {"00000": None, "00002": (truths[2] == 2).view(np.uint8)}
+        edits.save(pictures, keyframes, AWKWARD, complete=False)
+    expected = replace(before, keyframes=keyframes, labels=AWKWARD, complete=False)
+    assert read_record(tmp_path) == expected
+    assert [path.name for path in (tmp_path / "keyframes").iterdir()] == ["00002.png"]
+    assert [path.name for path in tmp_path.glob("replaced/*/*")] == ["00000.1.png"]
+
+
+def test_names_given_during_a_job_outlive_it(puppets, tmp_path):
+    source = open_source(puppets(1)[0])
+    with claim_folder(tmp_path, None):
+        edits = RunEdits(tmp_path, source, FrameRange())
+        edits.save({}, [], {}, complete=False)
+        edits.save_names_for_later(AWKWARD)
+    RunEdits(tmp_path, source, FrameRange())
+    assert read_record(tmp_path).labels == AWKWARD
