@@ -42,6 +42,7 @@ def test_a_run_holds_masks_keyframes_and_their_record(squares):
     assert record.source.path == "../video"
     assert record.labels == {1: masktrail.LabelName("red")}
     assert record.frames[7].label_confidence.keys() >= {1, 2}
+    assert [frame.present for frame in record.frames] == [[1, 2]] * 12
     assert seen == [(done, 12) for done in range(1, 13)]
     assert contents(squares.run / "masks").keys() == contents(squares.video).keys()
     assert contents(squares.run / "keyframes") == {"f3.png": contents(squares.masks)["f3.png"]}

@@ -4,18 +4,14 @@ Numba counts a reference, atomically, each time a loop takes an array from a nam
 most of those counts but not those around early exits and calls, which graph searches are full of.
 """
 
-from typing import cast
-
-import numba
 from numba.extending import register_jitable
 
-from masktrail.compiled import Function
+from masktrail.compiled import Function, kernel
 
 
 def uncounted_kernel(function: Function) -> Function:
     """As `compiled.kernel`, for a function that neither makes nor returns an array."""
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
-    return cast(Function, jit(function))
+    return kernel(function, _nrt=False)
 
 
 def step(function: Function) -> Function:

@@ -51,5 +51,6 @@ def open_clip(
         request.absent,
         settings if isinstance(settings, Settings) else Settings(),
         originals,
+        frames=request.frames,
     )
     return Clip(select_frames(source, request.frames), request.frames, gathered)

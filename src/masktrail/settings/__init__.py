@@ -4,7 +4,7 @@ from masktrail.settings.frames import ALL_FRAMES, FrameRange
 from masktrail.settings.options import Options, ranged
 from masktrail.settings.presets import PRESETS, preset_settings
 from masktrail.settings.propagation import Settings
-from masktrail.settings.reader import read_options
+from masktrail.settings.reader import read_options, with_values
 
 __all__ = [
     "ALL_FRAMES",
@@ -15,4 +15,5 @@ __all__ = [
     "preset_settings",
     "ranged",
     "read_options",
+    "with_values",
 ]

@@ -30,6 +30,7 @@ def read_options(path: str | PathLike[str], base: Kind) -> Kind:
 
 
 def with_values(base: Kind, values: Mapping[str, Any]) -> Kind:
+    """`base` with other values, given as in a file."""
     names = [option.name for option in fields(base)]
     changes = dict(values)
     for name, value in values.items():
