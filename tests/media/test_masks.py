@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -46,3 +47,15 @@ def test_files_that_are_not_masks_are_refused(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             read_mask(tmp_path / name)
+
+
+def test_sixteen_bit_ids_saved_in_three_channels_are_ids(tmp_path):
+    ids = np.array([[0, 3], [300, 3]], np.uint16)
+    cv2.imwrite(str(tmp_path / "a.png"), np.dstack([ids] * 3))
+    assert np.array_equal(read_mask(tmp_path / "a.png").labels, ids)
+
+
+def test_a_stack_is_not_taken_for_its_first_page(tmp_path):
+    cv2.imwritemulti(str(tmp_path / "a.tif"), [np.eye(4, dtype=np.uint8)] * 2)
+    with pytest.raises(InputError, match="several pages"):
+        read_mask(tmp_path / "a.tif")

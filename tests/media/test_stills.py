@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from masktrail.errors import InputError
@@ -157,3 +160,21 @@ def test_arrays_are_a_source():
 def test_unusable_arrays_are_refused(frames):
     with pytest.raises(InputError):
         open_source(frames)
+
+
+def test_deep_colour_in_separate_planes_is_read(tmp_path):
+    planes = np.random.default_rng(0).integers(0, 4096, (2, 3, 8, 10), np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
+    with closing(open_source(tmp_path / "a.tif")) as source:
+        assert np.array_equal(source.original(1), planes[1].transpose(1, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes", "cause"),
+    [((5, 8, 10), "TYX", "1 of its 5"), ((5, 2, 8, 10), "TCYX", "channels and frames")],
+)
+def test_an_imagej_stack_whose_pages_are_not_its_frames_is_refused(tmp_path, shape, axes, cause):
+    layout = {"imagej": True, "metadata": {"axes": axes}, "truncate": axes == "TYX"}
+    tifffile.imwrite(tmp_path / "a.tif", np.zeros(shape, np.uint16), **layout)
+    with pytest.raises(InputError, match=cause):
+        open_source(tmp_path / "a.tif")

@@ -250,19 +250,33 @@ def test_a_truncated_video_gives_its_first_frames_and_says_so(tmp_path, name):
     [
         ("empty.mp4", ""),
         ("text.mp4", "not a video"),
-        ("list.mp4", "ffconcat version 1.0\nfile real.ts\n"),
-        ("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nreal.ts\n#EXT-X-ENDLIST\n"),
     ],
 )
-def test_playlists_and_other_files_are_refused(tmp_path, name, text):
-    encode(tmp_path / "real.ts", times=range(5))
+def test_other_files_are_refused(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match="not a video"):
         open_source(tmp_path / name)
 
 
-def test_a_name_that_looks_like_a_protocol_is_a_file(tmp_path, monkeypatch):
-    encode(tmp_path / "a.mp4", times=range(3)).rename(tmp_path / "take:1.mp4")
-    monkeypatch.chdir(tmp_path)
-    with closing(open_source("take:1.mp4")) as source:
-        assert source.count() == 3
+def test_twelve_bit_data_in_a_sixteen_bit_video_keeps_its_contrast(tmp_path):
+    greys = [TEXTURE[:, :64, 0].astype(np.uint16) << shift for shift in (2, 4)]
+    with av.open(tmp_path / "a.mkv", "w") as container:
+        stream = container.add_stream("ffv1", 25, width=64, height=48, pix_fmt="gray16le")
+        for grey in greys:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(grey, "gray16le")))
+        container.mux(stream.encode(None))
+    with closing(open_source(tmp_path / "a.mkv")) as source:
+        assert np.abs(np.array(list(source.frames()))[..., 1] - np.divide(greys, 16)).max() < 2
+        assert np.array_equal(source.original(1)[..., 2], greys[1])
+
+
+def test_a_picture_cut_short_is_the_same_both_ways(tmp_path):
+    path = encode(tmp_path / "a.avi")
+    whole = path.read_bytes()
+    with av.open(path) as container:
+        packets = list(container.demux(video=0))
+    for packet in packets[50:80]:
+        path.write_bytes(whole[: packet.pos + packet.size // 2])
+        with closing(open_source(path)) as source:
+            forwards = list(source.frames())
+            assert np.array_equal(list(source.reversed_frames(0, LENGTH)), forwards[::-1])

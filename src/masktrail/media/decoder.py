@@ -47,6 +47,9 @@ class Decoder:
         self.jumps = jumps
         if jumps:
             self.stream.codec_context.thread_type = ThreadType.AUTO
+        elif self.stream.name == "h264":
+            # With threads for slices, FFmpeg leaves stale memory in a picture that was cut short.
+            self.stream.codec_context.thread_count = 1
         self.position = 0
         """The number of the next frame to be decoded."""
         self.broke = False
@@ -133,6 +136,8 @@ class Decoder:
         self, frame: av.VideoFrame, size_wh: tuple[int, int], *, deep: bool
     ) -> np.ndarray:
         """The same, several times more slowly: the quick conversion is up to two levels dark."""
+        if frame.format.name.startswith("gray16") and (frame.width, frame.height) == size_wh:
+            return np.dstack([frame.to_ndarray()] * 3)
         # By way of planes, because the scaler's packed 16-bit output is wrong at full chroma.
         layout = "gbrp16le" if deep else "rgb24"
         return self._reformatter.reformat(

@@ -16,7 +16,14 @@ from masktrail.errors import InputError
 from masktrail.media.atomic import whole_file
 from masktrail.media.limits import check_label_count, check_size
 from masktrail.media.paints import BLACK, WHITE, Colour, separate_paints
-from masktrail.media.pictures import DEEP_GREY_MODES, JPEG_FORMATS, open_picture, readable
+from masktrail.media.pictures import (
+    DEEP_GREY_MODES,
+    JPEG_FORMATS,
+    decode_picture,
+    is_deep,
+    open_picture,
+    readable,
+)
 
 # Share of neighbouring pixels that are equal in paint on a clear layer, and not in a cut-out.
 LEAST_PAINT_EVENNESS = 0.8
@@ -48,6 +55,13 @@ def read_mask(path: Path) -> NumberedMask | PaintedMask:
     """Read a mask file of any kind, upright."""
     with readable(path), open_picture(path) as file:
         lossy = file.format in JPEG_FORMATS or (file.format == "WEBP" and _is_lossy_webp(path))
+        if file.format == "TIFF" and getattr(file, "is_animated", False):
+            raise InputError(f"{path} has several pages. Save the one for this frame by itself.")
+        if file.mode == "RGB" and is_deep(file):
+            # Pillow would keep the high bytes only, and ids lie in the low ones.
+            deep = decode_picture(file, path)
+            if (deep == deep[..., :1]).all():
+                return _deep_mask(deep[..., 0], path)
         picture = ImageOps.exif_transpose(file)
     if picture.mode == "P":
         return _indexed_mask(picture)

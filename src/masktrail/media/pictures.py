@@ -20,6 +20,7 @@ from masktrail.media.limits import SIZE_ADVICE, check_size
 DEEP_GREY_MODES = frozenset({"I", "I;16", "I;16B", "I;16L", "I;16N", "F"})
 SIDEWAYS_ORIENTATIONS = frozenset({5, 6, 7, 8})
 JPEG_FORMATS = frozenset({"JPEG", "MPO"})
+SEPARATE_PLANES = 2
 JPEG_END = b"\xff\xd9"
 OPENCV_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
 # Whatever the suffix says. Of Pillow's other formats, some are programs that it hands to a tool.
@@ -109,6 +110,11 @@ def decode_picture(picture: ImageFile, path: Path) -> NDArray[Any]:
     if is_deep(picture):
         # Pillow keeps only the high byte of deep colour, which flattens 12-bit data.
         page = picture.tell()
+        if picture.getexif().get(ExifTags.Base.PlanarConfiguration) == SEPARATE_PLANES:
+            # OpenCV scrambles these.
+            import tifffile
+
+            return np.moveaxis(tifffile.imread(path, key=page)[:3], 0, -1)
         file = np.memmap(path, np.uint8, "r")
         _, pages = cv2.imdecodemulti(file, OPENCV_RGB, None, (page, page + 1))
         if not pages:

@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ExifTags
 from PIL.ImageFile import ImageFile
 
 from masktrail.arrays import Image
 from masktrail.errors import InputError
+from masktrail.media.depth import used_range
 from masktrail.media.limits import check_size
 from masktrail.media.pictures import decode_picture, open_picture, readable, upright_size
 from masktrail.media.source import Frames, FrameSource, fingerprint_files
@@ -22,8 +24,6 @@ from masktrail.media.source import Frames, FrameSource, fingerprint_files
 PICTURE_SUFFIXES = frozenset(
     {".bmp", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp"}
 )
-# Enough to find a camera's bit depth despite a dark start, and few enough to start at once.
-DEPTH_SAMPLE_FRAMES = 9
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -119,17 +119,7 @@ class StillFrames(FrameSource):
 
     @cached_property
     def _deep_range(self) -> tuple[float, float]:
-        """The values shown as black and white: the same in every frame, so nothing flickers."""
-        black, white, whole_numbers = 0.0, 0.0, True
-        for index in set(np.linspace(0, self.count() - 1, DEPTH_SAMPLE_FRAMES, dtype=int).tolist()):
-            pixels = self._pixels(index)
-            finite = np.isfinite(pixels)
-            black = min(black, float(pixels.min(where=finite, initial=0)))
-            white = max(white, float(pixels.max(where=finite, initial=0)))
-            whole_numbers &= pixels.dtype.kind != "f"
-        if whole_numbers:
-            white = 2.0 ** max(int(white).bit_length(), 8) - 1
-        return black, white if white > black else black + 1
+        return used_range(self._pixels, self.count())
 
 
 def _is_16_bit(depth: np.dtype[Any]) -> bool:
@@ -185,6 +175,7 @@ class PictureStack(StillFrames):
         self._picture: ImageFile | None = None
         with readable(path), open_picture(path) as picture:
             self.length_hint = getattr(picture, "n_frames", 1) if picture.format != "MPO" else 1
+            _check_imagej_layout(picture, self.length_hint, path)
             for index in range(self.length_hint):
                 picture.seek(index)
                 self._check_size(index, upright_size(picture))
@@ -209,6 +200,26 @@ class PictureStack(StillFrames):
             self._picture = self._picture or open_picture(self.path)
             self._picture.seek(index)
             return decode_picture(self._picture, self.path)
+
+
+def _check_imagej_layout(picture: ImageFile, pages: int, path: Path) -> None:
+    """Refuse a stack from ImageJ or Fiji whose pages are not its frames."""
+    notes = (
+        picture.getexif().get(ExifTags.Base.ImageDescription) if picture.format == "TIFF" else ""
+    )
+    if not (isinstance(notes, str) and notes.startswith("ImageJ=")):
+        return
+    counts = {key: int(count) for key, count in re.findall(r"^(\w+)=(\d{1,9})$", notes, re.M)}
+    if counts.get("images", 0) > pages:
+        raise InputError(
+            f"{path} lists {pages} of its {counts['images']} pictures, as ImageJ does above 4 GB. "
+            "Save it as an image sequence."
+        )
+    axes = [axis for axis in ("channels", "slices", "frames") if counts.get(axis, 1) > 1]
+    if len(axes) > 1:
+        raise InputError(
+            f"{path} has both {axes[0]} and {axes[1]}. Save one sequence of it as a stack."
+        )
 
 
 class ArrayFrames(StillFrames):

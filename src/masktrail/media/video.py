@@ -6,6 +6,7 @@ import threading
 from collections.abc import Generator
 from contextlib import closing
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from masktrail.errors import InputError
 from masktrail.media.colour_tags import ColourTags
 from masktrail.media.container import check_declared_size
 from masktrail.media.decoder import Decoder
+from masktrail.media.depth import used_range
 from masktrail.media.limits import check_size
 from masktrail.media.numbering import LANDMARK_SPACING, Numbering
 from masktrail.media.source import Frames, FrameSource, fingerprint_files
@@ -31,6 +33,7 @@ MOST_SPOOLED_BYTES = 2 << 30
 PACKETS_PER_DECODE = 100
 # Decoding on through this many frames is quicker than any jump.
 FEW_FRAMES = 8
+DEEP_WHITE = 65535
 
 
 class VideoFile(FrameSource):
@@ -58,6 +61,8 @@ class VideoFile(FrameSource):
         self._idle = [decoder]
         self._stored_wh = (first.width, first.height)
         self._is_deep = any(part.bits > 8 for part in first.format.components)
+        # A 12-bit camera's values are often stored in this format as they are.
+        self._is_raw_grey = first.format.name.startswith("gray16")
         self.colour_tags = ColourTags.of(first.colorspace, first.color_primaries, first.color_trc)
         self._transposed, self._flip = _orientation(first)
         self.size_wh = (first.height, first.width) if self._transposed else self._stored_wh
@@ -71,11 +76,17 @@ class VideoFile(FrameSource):
     def frames(self, start: int = 0, stop: int | None = None) -> Frames:
         with closing(self._read(start, stop)) as pictures:
             for picture, decoder in pictures:
-                yield self._upright(decoder.rgb(picture, self._stored_wh))
+                if self._is_raw_grey and self.white < DEEP_WHITE:
+                    deep = decoder.exact_rgb(picture, self._stored_wh, deep=True)
+                    yield self._upright(cv2.convertScaleAbs(deep, alpha=255 / self.white))
+                else:
+                    yield self._upright(decoder.rgb(picture, self._stored_wh))
 
-    @property
+    @cached_property
     def white(self) -> int:
-        return 65535 if self._is_deep else 255
+        if self._is_raw_grey:
+            return int(used_range(self.original, self.count())[1])
+        return DEEP_WHITE if self._is_deep else 255
 
     def original(self, index: int) -> NDArray[Any]:
         if index >= 0:
