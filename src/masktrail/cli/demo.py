@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import masktrail
-from masktrail.cli.summaries import print_run, print_scores
+from masktrail.cli.summaries import print_run
 from masktrail.cli.terminal import say
 
 
@@ -17,9 +17,11 @@ def demo(
 ) -> None:
     """Follow the objects in a generated clip, and score the masks."""
     from masktrail.cli.progress import frame_progress
+    from masktrail.cli.score_tables import print_scores
 
     with frame_progress() as progress:
         result = masktrail.demo(output, progress=progress)
     print_scores(result.scores)
     print_run(result.run)
     say(f"Overlay video: {result.overlay}")
+    say(f"Report, to open in a browser: {result.report}")

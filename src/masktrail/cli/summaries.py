@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from masktrail.cli.terminal import say
 
 if TYPE_CHECKING:
-    from masktrail import Run, Scores
+    from masktrail import Run
 
 
 def print_run(run: "Run") -> None:
@@ -29,16 +29,6 @@ def print_run(run: "Run") -> None:
         say("Cuts before frames: " + ", ".join(_frame(run, index) for index in record.cuts))
     if doubted := run.frames_to_correct:
         say("Frames most worth correcting: " + ", ".join(_frame(run, index) for index in doubted))
-
-
-def print_scores(scores: "Scores") -> None:
-    """A table of J and F by object, then the measures of whole frames."""
-    say(f"{'Object':<8}{'J':>7}{'F':>7}")
-    for label, of_object in scores.objects.items():
-        say(f"{label:<8}{of_object.j:7.3f}{of_object.f:7.3f}")
-    say(f"{'Mean':<8}{scores.j:7.3f}{scores.f:7.3f}")
-    say(f"Pixel accuracy: {scores.pixel_accuracy:.4f}")
-    say(f"Wrong pixels per frame: {scores.wrong_pixels:.1f}")
 
 
 def _frame(run: "Run", index: int) -> str:

@@ -1,36 +1,119 @@
-"""Scoring a folder of masks against the truth."""
+"""Scoring a run, any tool's masks or a set of videos, with or without the truth."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
+from os import PathLike
 from pathlib import Path
 
 from masktrail.arrays import Labels
-from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
-from masktrail.jobs.masked_video import MaskFitter, mask_files
-from masktrail.media import Legend, PathName
-from masktrail.metrics import Scores, score_masks
+from masktrail.jobs.crew import Crew
+from masktrail.jobs.mask_folders import MaskFolder, paired_names, paired_videos
+from masktrail.jobs.masked_video import MaskFitter
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName
+from masktrail.metrics import Scores, ScoreSettings, TemporalSettings, temporal_consistency
+from masktrail.metrics.combining import over_videos, with_consistency
+from masktrail.metrics.comparison import Comparison, compare
+from masktrail.metrics.scores import score_comparisons
+
+logger = logging.getLogger(__name__)
 
 
-def evaluate(masks: PathName, truth: PathName) -> Scores:
-    """Score masks against the true ones of the same names. Each is a run or a folder of masks.
+def evaluate(
+    masks: PathName,
+    truth: PathName | Sequence[PathName] | None = None,
+    settings: ScoreSettings | None = None,
+    *,
+    temporal: TemporalSettings | None = None,
+    skip_missing: bool = False,
+    progress: Progress | None = None,
+) -> Scores:
+    """Score masks against the true ones of the same names or, without any, against themselves.
 
-    Every true mask needs a partner. Frames that have no true mask are left out.
+    Args:
+        masks: a run, a folder of masks, or a folder with one of those for each video.
+        truth: the same kind of folder. Every true mask needs a partner, and frames without one are
+            left out. Of several truths, only the Rand index heeds those after the first.
+        settings: for the measures that need a truth.
+        temporal: the options of temporal consistency, which beside a truth is taken only if given.
+        skip_missing: in a set, leave out the true videos that have no masks.
+
+    Raises:
+        InputError: for masks that cannot be read or paired.
     """
-    predicted_files, true_files = mask_files(Path(masks)), mask_files(Path(truth))
-    if missing := [name for name in true_files if name not in predicted_files]:
-        raise InputError(
-            f"{masks} has no mask for {len(missing)} of the {len(true_files)} in {truth}, "
-            f"the first being {missing[0]}. Masks are paired by name."
-        )
-    return score_masks(
-        _pairs([predicted_files[name] for name in true_files], [*true_files.values()])
-    )
+    truths, settings = truth_paths(truth), settings or ScoreSettings()
+    temporal = temporal if truths else temporal or TemporalSettings()
+    videos = paired_videos(Path(masks), truths, skip_missing=skip_missing)
+    clips = [Clip(*paths, settings, temporal) for paths in videos.values() or [(masks, truths)]]
+    with Crew(progress, sum(clip.work for clip in clips)) as crew:
+        # Whole videos make the best shares of the work, when there are several.
+        if len(clips) > 1:
+            scores = [*crew.map(lambda clip: clip.scores(crew, alone=True), clips)]
+        else:
+            scores = [clips[0].scores(crew, alone=False)]
+    return over_videos(dict(zip(videos, scores, strict=True))) if videos else scores[0]
 
 
-def _pairs(predicted_files: list[Path], true_files: list[Path]) -> Iterator[tuple[Labels, Labels]]:
-    true_legend = Legend(true_files, PALETTE, one_tool=True)
-    predicted_legend = Legend(predicted_files, PALETTE, true_legend.colours, one_tool=True)
-    fitter = MaskFitter("the truth's")
-    for predicted_file, true_file in zip(predicted_files, true_files, strict=True):
-        predicted, truth = predicted_legend.read(predicted_file), true_legend.read(true_file)
-        yield fitter.fit(predicted, (truth.shape[1], truth.shape[0]), predicted_file), truth
+def truth_paths(truth: PathName | Sequence[PathName] | None) -> list[Path]:
+    return [Path(truth)] if isinstance(truth, str | PathLike) else [*map(Path, truth or ())]
+
+
+class Clip:
+    """One video's masks, paired with its truths and checked before any is read."""
+
+    def __init__(
+        self,
+        masks: PathName,
+        truths: Sequence[Path],
+        settings: ScoreSettings,
+        temporal: TemporalSettings | None,
+    ) -> None:
+        self.truths = [MaskFolder(truth) for truth in truths]
+        self._masks = MaskFolder(Path(masks), self.truths[0] if truths else None)
+        self._settings, self._temporal = settings, temporal
+        self._names = paired_names(self._masks, self.truths[0], self.truths[1:]) if truths else []
+        self._fitter = MaskFitter("the truth's")
+        count = len(self._masks.files)
+        if temporal and count < temporal.block:
+            raise InputError(
+                f"Temporal consistency needs {temporal.block} masks, and {masks} has {count}. "
+                "Give more, or a smaller --block, or score against a truth alone."
+            )
+        if len(self._names) == 1 < count:
+            logger.warning("%s is the only frame with a truth in %s.", self._names[0], truths[0])
+        self.work = len(self._names) + count * bool(temporal)
+        """How often `scores` tells its crew of a frame."""
+
+    def scores(self, crew: Crew, *, alone: bool) -> Scores:
+        """`alone` keeps to the calling thread."""
+        scores = self._against_truth(crew, alone) if self.truths else None
+        if self._temporal:
+            masks = self._all_masks(crew)
+            frames = temporal_consistency(masks, self._temporal, threads=1 if alone else None)
+            scores = with_consistency(scores, zip(self._masks.files, frames, strict=True))
+        assert scores is not None
+        return scores
+
+    def _against_truth(self, crew: Crew, alone: bool) -> Scores:
+        def compared(name: str) -> Comparison | None:
+            truth = self.truths[0].read(name)
+            height, width = truth.shape
+            predicted, *others = (
+                self._fitter.fit(folder.read(name), (width, height), folder.files[name])
+                for folder in (self._masks, *self.truths[1:])
+                if name in folder.files
+            )
+            crew.frame_done()
+            return compare(name, predicted, truth, *others, settings=self._settings)
+
+        comparisons = map(compared, self._names) if alone else crew.map(compared, self._names)
+        return score_comparisons(comparisons, self._settings, str(self.truths[0].path))
+
+    def _all_masks(self, crew: Crew) -> Iterator[Labels]:
+        fitter, size_wh = MaskFitter("the first one's"), None
+        for name, file in self._masks.files.items():
+            labels = self._masks.read(name)
+            size_wh = size_wh or (labels.shape[1], labels.shape[0])
+            yield fitter.fit(labels, size_wh, file)
+            crew.frame_done()

@@ -49,9 +49,9 @@ def _outlines(labels: Labels) -> Points:
     places = np.flatnonzero(mixed)
     ids = flat[places + np.array([[0], [1], [width], [width + 1]])]
     rows, columns = np.divmod(places, width)
-    points = ids.astype(np.int64) * _ID + (rows * _ROW + columns)
+    points: Points = ids.astype(np.int64) * _ID + (rows * _ROW + columns)
     points = np.sort(points[(ids != 0) & (ids != unlabelled_value(labels))], kind="stable")
-    return points[np.diff(points, prepend=-1) != 0]
+    return points.compress(np.diff(points, prepend=-1))
 
 
 def _shares_near(points: Points, targets: Points, radius: int) -> dict[int, float]:

@@ -1,7 +1,7 @@
 """What scoring gives. A measure that was not taken, or has no meaning there, is None."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -70,10 +70,31 @@ FRAME_MEANS = (
     "tqm",
 )
 MEASURES = (*OBJECT_MEANS, *FRAME_MEANS, "temporal_consistency")
+TITLES = {
+    "j": "J",
+    "f": "F",
+    "j_recall": "J recall",
+    "j_decay": "J decay",
+    "f_recall": "F recall",
+    "f_decay": "F decay",
+    "pixel_accuracy": "Pixel accuracy",
+    "wrong_pixels": "Wrong pixels per frame",
+    "spatial_consistency": "Spatial consistency",
+    "size_consistency": "Size consistency",
+    "rand_index": "Rand index",
+    "tqm": "tqm",
+    "temporal_consistency": "Temporal consistency",
+}
 
 
 def taken(scores: Measures | ObjectScores) -> dict[str, Any]:
     """The measures that have a value, by name."""
-    names = {each.name for each in fields(scores)}
-    values = {name: getattr(scores, name) for name in MEASURES if name in names}
-    return {name: value for name, value in values.items() if value is not None}
+    return {name: value for name in MEASURES if (value := getattr(scores, name, None)) is not None}
+
+
+def by_label(scores: Measures) -> dict[int, dict[str, Any]]:
+    """The same for each id, with its temporal consistency among them."""
+    labels = {label: taken(each) for label, each in scores.objects.items()}
+    for label, value in scores.label_consistency.items():
+        labels.setdefault(label, {})["temporal_consistency"] = value
+    return dict(sorted(labels.items()))

@@ -26,21 +26,23 @@ def score_masks(pairs: Iterable[Sequence[Labels]], settings: ScoreSettings | Non
 
     The other measures skip the first frame and the truth's unlabelled pixels. To tell wrong pixels,
     ids that the first truth lacks are matched one to one, over the whole clip, with the classes
-    that it lacks. The best matching is used, so accuracy is never below that of the ids as they are.
+    that it lacks. The best matching is used, so accuracy is never below that of the plain ids.
 
     A clip of one or two frames leaves nothing to skip to, so its last frame is scored.
     """
     settings = settings or ScoreSettings()
     compared = (compare(str(index), *masks, settings=settings) for index, masks in enumerate(pairs))
-    return score_comparisons(compared, settings)
+    return score_comparisons(compared, settings, "the truth")
 
 
-def score_comparisons(comparisons: Iterable[Comparison | None], settings: ScoreSettings) -> Scores:
+def score_comparisons(
+    comparisons: Iterable[Comparison | None], settings: ScoreSettings, truth_name: str
+) -> Scores:
     """The same from frames that are already compared, as several threads can do."""
     frames = Spool(filter(None, comparisons))
     if not (count := len(frames)):
         raise InputError(
-            "There are no masks to score: no true mask has a labelled pixel. "
+            f"There are no masks to score: {truth_name} has no labelled pixel (255 is unlabelled). "
             "Give at least one frame with its truth."
         )
     by_pixel = by_object = range(count)

@@ -8,7 +8,9 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Labels, unlabelled_value
+from masktrail.cores import usable_cores
 from masktrail.errors import InputError
+from masktrail.metrics.overlap import label_areas
 from masktrail.metrics.temporal_outlines import Outline, neighbourhoods, point_scores
 from masktrail.metrics.temporal_settings import TemporalSettings
 
@@ -29,17 +31,18 @@ class _Frame(NamedTuple):
     labels: Labels
     areas: dict[int, int]
     outline: Outline
-    outlined: set[int]
+    lengths: dict[int, int]
+    """The outline's points by label."""
 
 
 def temporal_consistency(
-    masks: Iterable[Labels], settings: TemporalSettings | None = None
+    masks: Iterable[Labels], settings: TemporalSettings | None = None, *, threads: int | None = None
 ) -> Iterator[FrameConsistency]:
     """Score each mask, lazily and in order. Unlabelled pixels belong to no segment.
 
     An outline pixel scores as the smoothest path through it, in any block that holds its frame.
     """
-    settings = settings or TemporalSettings()
+    settings, threads = settings or TemporalSettings(), threads or usable_cores()
     for frames, here in neighbourhoods(_outlined(masks), settings.block - 1):
         if len(frames) < settings.block:
             raise InputError(
@@ -47,12 +50,13 @@ def temporal_consistency(
                 f"{len(frames)}. Give more, or choose a smaller block."
             )
         frame = frames[here]
-        scores = point_scores([other.outline for other in frames], here, settings)
+        scores = point_scores([other.outline for other in frames], here, settings, threads)
+        sums = np.bincount(frame.outline.ids, scores)
         segments = {}
         for label in frame.areas:
             by_rule = _score_without_paths(label, frames, here, settings)
             segments[label] = (
-                float(scores[frame.outline.ids == label].mean()) if by_rule is None else by_rule
+                float(sums[label]) / frame.lengths[label] if by_rule is None else by_rule
             )
         lost = sum(area * (1 - segments[label]) for label, area in frame.areas.items())
         yield FrameConsistency(1 - lost / max(sum(frame.areas.values()), 1), segments)
@@ -68,12 +72,11 @@ def _outlined(masks: Iterable[Labels]) -> Iterator[_Frame]:
                 f"Mask {index} is {labels.dtype} of shape {labels.shape}, and the first has shape "
                 f"{first_shape}. Give (H, W) masks of one size, as uint8 or uint16."
             )
-        labelled = labels != unlabelled_value(labels)
-        counts = np.bincount(labels[labelled])
-        areas = {label: int(counts[label]) for label in np.flatnonzero(counts).tolist()}
         on_edge = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, _FOUR_NEIGHBOURS) > 0
-        outline = Outline.of(on_edge & labelled, labels)
-        yield _Frame(labels, areas, outline, set(np.unique(outline.ids).tolist()))
+        outline = Outline.of(on_edge & (labels != unlabelled_value(labels)), labels)
+        ids, counts = np.unique(outline.ids, return_counts=True)
+        lengths = dict(zip(ids.tolist(), counts.tolist(), strict=True))
+        yield _Frame(labels, label_areas(labels), outline, lengths)
 
 
 def _score_without_paths(
@@ -84,6 +87,6 @@ def _score_without_paths(
     if any(label not in frame.areas for frame in frames[max(here - half, 0) : here + half + 1]):
         *_, width, height = cv2.boundingRect((frames[here].labels == label).view(np.uint8))
         return float(min(width, height) <= 2 * settings.displacement + 1)
-    outlined = [label in frame.outlined for frame in frames]
-    blocks = np.lib.stride_tricks.sliding_window_view(outlined, settings.block)
-    return None if blocks.all(axis=1).any() else 1.0
+    outlined = [label in frame.lengths for frame in frames]
+    firsts = range(len(frames) - settings.block + 1)
+    return None if any(all(outlined[first : first + settings.block]) for first in firsts) else 1.0

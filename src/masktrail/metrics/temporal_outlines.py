@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Mask
 from masktrail.metrics.temporal_curves import curves_for
-from masktrail.metrics.temporal_search import WORST_COST, Indices, Points, lower_costs
+from masktrail.metrics.temporal_points import Indices, Points, index_cells
+from masktrail.metrics.temporal_search import WORST_COST, lowest_costs
 from masktrail.metrics.temporal_settings import TemporalSettings
 
 Item = TypeVar("Item")
@@ -23,27 +24,33 @@ class Outline(NamedTuple):
     ids: NDArray[np.int64]
     costs: NDArray[np.float64]
     """Lowered by the scoring of nearby frames, which saves this one's a search."""
-    ranks: Indices
+    floors: NDArray[np.float64]
+    """The exact costs once this frame is scored, and 0 until then."""
+    cells: NDArray[np.int64]
 
     @classmethod
     def of(cls, chosen: Mask, ids: NDArray[Any]) -> "Outline":
         """The `chosen` pixels, each with its value in the `(H, W)` array `ids`."""
-        y, x = (axis.astype(np.int32) for axis in np.nonzero(chosen))
-        padded = np.pad(chosen, ((0, 0), (1, 0)))
-        ranks = np.cumsum(padded, dtype=np.int32).reshape(padded.shape)
-        return cls(x, y, ids[chosen].astype(np.int64), np.full(len(x), WORST_COST), ranks)
+        y, x = np.divmod(np.flatnonzero(chosen).astype(np.int32), chosen.shape[1])
+        costs, floors = np.full(len(x), WORST_COST), np.zeros(len(x))
+        return cls(x, y, ids[y, x].astype(np.int64), costs, floors, index_cells(chosen))
 
 
 def point_scores(
-    outlines: Sequence[Outline], frame: int, settings: TemporalSettings
+    outlines: Sequence[Outline], frame: int, settings: TemporalSettings, threads: int = 1
 ) -> NDArray[np.float64]:
-    """For each point of `outlines[frame]`, the best score of any path through it, from 0 to 1."""
+    """For each point of `outlines[frame]`, the best score of any path through it, from 0 to 1.
+
+    `outlines` must hold all the frames that share a block with it.
+    """
     starts = np.cumsum([0, *(len(outline.x) for outline in outlines)], dtype=np.int32)
-    *lists, ranks = zip(*outlines, strict=True)
-    x, y, ids, costs = map(np.concatenate, lists)
-    lower_costs(Points(x, y, ids, costs, starts, np.stack(ranks)), frame, curves_for(settings))
+    *lists, cells = zip(*outlines, strict=True)
+    x, y, ids, costs, floors = map(np.concatenate, lists)
+    points = Points(x, y, ids, costs, floors, starts, np.stack(cells))
+    costs = lowest_costs(points, frame, curves_for(settings), threads)
     for outline, lowered in zip(outlines, np.split(costs, starts[1:-1]), strict=True):
         outline.costs[:] = lowered
+    outlines[frame].floors[:] = outlines[frame].costs
     return WORST_COST - outlines[frame].costs
 
 

@@ -1,0 +1,78 @@
+"""A run's report, from measuring to the file."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from masktrail.errors import InputError
+from masktrail.jobs.crew import Crew
+from masktrail.jobs.drift import reverse_run, score_reverse
+from masktrail.jobs.evaluate import Clip, truth_paths
+from masktrail.jobs.mask_folders import MaskFolder
+from masktrail.jobs.watcher import Progress
+from masktrail.media import PathName
+from masktrail.metrics import ScoreSettings, TemporalSettings
+from masktrail.reporting import Findings, Reference, check_replaceable, write_report
+from masktrail.runs.stored import open_run
+
+logger = logging.getLogger(__name__)
+
+REPORT_FILE = "report.html"
+THESIS_SETTINGS = TemporalSettings()
+
+
+def report(
+    run: PathName,
+    truth: PathName | Sequence[PathName] | None = None,
+    *,
+    drift: bool = False,
+    output: PathName | None = None,
+    temporal: TemporalSettings | None = THESIS_SETTINGS,
+    progress: Progress | None = None,
+) -> Path:
+    """Write one HTML file that shows a finished run, and return its path.
+
+    Args:
+        run: the run's folder.
+        truth: true masks, as `evaluate` takes them.
+        drift: also propagate backwards from the last mask, and compare.
+        output: the file, `report.html` in the run by default. Only a report is ever replaced.
+        temporal: the options of temporal consistency, or None to leave it out.
+
+    Raises:
+        InputError: before anything is written, for an argument that cannot be used.
+    """
+    stored, truths = open_run(run), truth_paths(truth)
+    stored.require_complete()
+    path = Path(output) if output else stored.folder / REPORT_FILE
+    check_replaceable(path)
+    count, notes = len(stored.record.frames), []
+    if temporal and count < temporal.block:
+        notes.append(f"Temporal consistency needs {temporal.block} frames, so it is left out.")
+        temporal = None
+    clip = Clip(run, truths, ScoreSettings(), temporal)
+
+    with ExitStack() as stack:
+        crew = stack.enter_context(Crew(progress, clip.work + count * (1 + drift)))
+        findings = Findings(stored, None, temporal=temporal, notes=notes)
+        if drift:
+            reverse = stack.enter_context(reverse_run(stored, lambda *_: crew.frame_done()))
+            scores = score_reverse(stored, reverse, ScoreSettings())
+            findings = replace(findings, drift=scores, reverse=reverse.labels)
+        if clip.work:
+            findings = replace(findings, scores=clip.scores(crew, alone=False))
+        if truths:
+            findings = replace(findings, truth=_reference(clip.truths[0]))
+        try:
+            findings = replace(findings, source=stack.enter_context(closing(stored.open_source())))
+        except InputError as error:
+            notes.append("The masks are shown without their video, which could not be opened.")
+            logger.warning("%s The report shows the masks alone.", error)
+        write_report(findings, path, crew.frame_done)
+    return path
+
+
+def _reference(truth: MaskFolder) -> Reference:
+    return lambda frame: truth.read(frame.name) if frame.name in truth.files else None

@@ -1,0 +1,127 @@
+"""All that the page shows, as plain values for its script."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from fractions import Fraction
+from itertools import chain, islice
+from pathlib import PurePosixPath
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from masktrail.metrics.results import by_label, taken
+from masktrail.reporting.events import Event, recorded_events, sightings
+from masktrail.reporting.film import FILM_FPS, Film
+from masktrail.reporting.findings import Findings
+from masktrail.reporting.series import (
+    DRIFT_MEASURES,
+    PLOTS,
+    Series,
+    as_lists,
+    drift_key,
+    label_series,
+)
+from masktrail.reporting.worst import Ranking
+from masktrail.runs.record import LabelName
+
+MOST_LABEL_FRAMES = 200_000
+"""Labels with plots of their own, times frames. More would slow the page's opening."""
+LEAST_PLOTTED_LABELS = 8
+MOST_EVENTS = 2_000
+
+
+def page_contents(
+    findings: Findings, series: Mapping[str, Series], rankings: Sequence[Ranking], film: Film
+) -> dict[str, Any]:
+    record = findings.run.record
+    covered = np.array([sum(areas.values()) - areas.get(0, 0) for areas in film.areas], np.float64)
+    events = chain(recorded_events(record), sightings(record, film.areas))
+    listed: list[Event] = sorted(islice(events, MOST_EVENTS), key=lambda event: event.position)
+    fps = Fraction(record.source.fps or FILM_FPS) / record.selection.step
+    return {
+        "title": findings.run.folder.resolve().name,
+        "facts": _facts(findings),
+        "notes": [*findings.notes],
+        "numbers": [frame.index for frame in record.frames],
+        "names": [frame.name for frame in record.frames],
+        "film": {"fps": FILM_FPS, "speed": float(fps / FILM_FPS), "size": film.size_wh},
+        "hasTruth": bool(findings.scores and findings.scores.j is not None),
+        "plots": {key: plot._asdict() for key, plot in PLOTS.items()},
+        "overall": _overall(findings),
+        "series": as_lists({**series, "area": covered}),
+        "labels": _labels(findings, film),
+        "worst": [_ranking(ranking, film) for ranking in rankings],
+        "events": [event._asdict() for event in listed],
+        "moreEvents": sum(1 for _ in events),
+        "settings": [*_settings(findings)],
+    }
+
+
+def _facts(findings: Findings) -> list[str]:
+    record = findings.run.record
+    count, source = len(record.frames), record.source
+    return [
+        *([PurePosixPath(source.path).name] if source.path else []),
+        f"{count:,} frame{'s' * (count != 1)}",
+        f"{source.width}\N{MULTIPLICATION SIGN}{source.height}",
+        f"masktrail {record.masktrail_version} {record.method}",
+    ]
+
+
+def _overall(findings: Findings) -> dict[str, float]:
+    overall = {"confidence": fmean(frame.confidence for frame in findings.run.record.frames)}
+    if findings.scores:
+        overall |= taken(findings.scores)
+    if findings.drift:
+        overall |= {drift_key(key): getattr(findings.drift, key) for key in DRIFT_MEASURES}
+    return overall
+
+
+def _labels(findings: Findings, film: Film) -> list[dict[str, Any]]:
+    """Every object of the run or the truth. Those with the most pixels have series."""
+    pixels: Counter[int] = Counter()
+    frames: Counter[int] = Counter()
+    for areas in film.areas:
+        pixels.update(areas)
+        frames.update(areas.keys())
+    scores = by_label(findings.scores) if findings.scores else {}
+    ids = sorted((pixels.keys() | scores.keys()) - {0})
+    room = max(MOST_LABEL_FRAMES // len(film.areas), LEAST_PLOTTED_LABELS)
+    series = label_series(findings, film.areas, sorted(ids, key=lambda i: -pixels[i])[:room])
+    return [
+        {
+            "id": label,
+            **asdict(findings.run.record.labels.get(label, LabelName(""))),
+            "colour": findings.colour(label),
+            "frames": frames[label],
+            "overall": {"area": pixels[label] / max(frames[label], 1), **scores.get(label, {})},
+            "series": as_lists(series[label]) if label in series else None,
+        }
+        for label in ids
+    ]
+
+
+def _ranking(ranking: Ranking, film: Film) -> dict[str, Any]:
+    pictures = [
+        {"position": at, "jpeg": base64.b64encode(film.stills[ranking.key, at]).decode()}
+        for at in ranking.positions
+    ]
+    return {"title": ranking.title, "key": ranking.key, "pictures": pictures}
+
+
+def _settings(findings: Findings) -> Iterator[tuple[str, Any]]:
+    record = findings.run.record
+    yield from _flattened({"frames": asdict(record.selection)} | record.settings)
+    if findings.temporal:
+        yield from _flattened({"temporal_consistency": asdict(findings.temporal)})
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value

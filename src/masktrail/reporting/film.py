@@ -1,0 +1,128 @@
+"""The overlay of every frame as one small video, and of the worst frames as pictures.
+
+Ten thousand pictures would fill hundreds of megabytes. The video has exactly one frame for each
+position, at a steady rate, so the page can tell the position from the time.
+"""
+
+import math
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from masktrail.arrays import Image, Labels
+from masktrail.drawing import overlay
+from masktrail.media import prefetch
+from masktrail.media.encodings import VP9
+from masktrail.media.video_writer import Presentation, encode_video
+from masktrail.metrics.overlap import label_areas
+from masktrail.metrics.spool import Spool
+from masktrail.reporting.findings import Findings
+from masktrail.reporting.worst import Ranking
+from masktrail.runs.record import FrameRecord
+
+FILM_FPS = 25
+"""Each frame lasts a whole number of WebM's milliseconds."""
+MOST_FILM_BYTES = 16 << 20
+"""What the encoder aims to stay under, so that the page opens at once however long the run."""
+SHORT_RUN = 1_000
+"""Frames that fit those bytes at the largest size. A longer run gets smaller pictures."""
+MOST_PIXELS, LEAST_PIXELS = 854 * 480, 480 * 270
+MOST_ENLARGEMENT = 3
+"""A short run's small frames are enlarged, so that compression spares their outlines."""
+KEY_FRAME_INTERVAL = 25
+"""A seek decodes at most so many frames."""
+FILM_QUALITY = 24
+STILL_QUALITY = 85
+GROUND_GREY = 48
+DRAWN_AHEAD = 4
+
+
+class Film(NamedTuple):
+    size_wh: tuple[int, int]
+    stills: dict[tuple[str, int], bytes]
+    """JPEG files, by a ranking's key and the position."""
+    areas: Sequence[dict[int, int]]
+    """For each position, pixels by id, counted while the masks were at hand."""
+
+
+def shoot_film(
+    findings: Findings, rankings: Sequence[Ranking], path: Path, frame_done: Callable[[], None]
+) -> Film:
+    """Write the video as WebM, which needs no licensed codec in the browser."""
+    record = findings.run.record
+    film = Film(_size(record.source.width, record.source.height, len(record.frames)), {}, ())
+    areas: Spool[dict[int, int]] = Spool()
+
+    def drawn() -> Generator[Image, None, None]:
+        for position, (frame, picture) in enumerate(_pictures(findings)):
+            labels = findings.run.labels(frame)
+            areas.append(label_areas(labels))
+            tinted = overlay(
+                _scaled_picture(picture, film.size_wh),
+                _scaled_labels(labels, film.size_wh),
+                findings.chosen_colours,
+            )
+            for ranking in rankings:
+                if position in ranking.positions:
+                    still = _outlined(tinted, ranking.outlined(frame))
+                    film.stills[ranking.key, position] = _jpeg(still)
+            yield _outlined(tinted, findings.truth(frame))
+
+    rate = 8 * MOST_FILM_BYTES * FILM_FPS // max(len(record.frames), SHORT_RUN)
+    options = {"crf": FILM_QUALITY, "b": rate, "g": KEY_FRAME_INTERVAL, "cpu-used": 8}
+    encoding = VP9._replace(options={**VP9.options, **{k: str(v) for k, v in options.items()}})
+    shown = Presentation(film.size_wh, Fraction(FILM_FPS), Fraction(1, FILM_FPS))
+    with (
+        encode_video(path, encoding, shown) as append,
+        closing(prefetch(drawn(), DRAWN_AHEAD)) as pictures,
+    ):
+        for picture in pictures:
+            append(picture, shown.tick)
+            frame_done()
+    return film._replace(areas=areas)
+
+
+def _size(width: int, height: int, frames: int) -> tuple[int, int]:
+    """Both sides are even, as 4:2:0 prefers."""
+    pixels = max(MOST_PIXELS * min(SHORT_RUN / frames, 1), LEAST_PIXELS)
+    most = MOST_ENLARGEMENT if frames <= SHORT_RUN else 1
+    scale = min(math.sqrt(pixels / (width * height)), most)
+    return 2 * max(round(width * scale / 2), 1), 2 * max(round(height * scale / 2), 1)
+
+
+def _pictures(findings: Findings) -> Generator[tuple[FrameRecord, Image], None, None]:
+    if findings.source:
+        yield from findings.run.pictures(findings.source)
+    else:
+        ground = np.full((1, 1, 3), GROUND_GREY, np.uint8)
+        yield from ((frame, ground) for frame in findings.run.record.frames)
+
+
+def _scaled_picture(picture: Image, size_wh: tuple[int, int]) -> Image:
+    method = cv2.INTER_AREA if size_wh[0] < picture.shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(picture, size_wh, interpolation=method).astype(np.uint8, copy=False)
+
+
+def _scaled_labels(labels: Labels, size_wh: tuple[int, int]) -> Labels:
+    scaled = cv2.resize(labels, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
+    return scaled.astype(labels.dtype, copy=False)
+
+
+def _outlined(picture: Image, reference: Labels | None) -> Image:
+    if reference is None:
+        return picture
+    labels = _scaled_labels(reference, (picture.shape[1], picture.shape[0]))
+    on_edge = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > 0
+    drawn = picture.copy()
+    drawn[on_edge] = np.iinfo(np.uint8).max
+    return drawn
+
+
+def _jpeg(picture: Image) -> bytes:
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, STILL_QUALITY))[1].tobytes()

@@ -1,0 +1,95 @@
+"""Each measure over time, for whole frames and for the largest labels."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from masktrail.metrics.results import TITLES, by_label, taken
+from masktrail.reporting.findings import Findings
+
+Series = NDArray[np.float64]
+"""A value for each position, and NaN where there is none."""
+
+DRIFT_MEASURES = ("spatial_consistency", "size_consistency", "rand_index")
+DECIMALS = 4
+
+
+class Plot(NamedTuple):
+    title: str
+    about: str
+    is_score: bool = True
+    """It runs from 0 to 1 and low is bad. Otherwise it counts pixels."""
+
+
+def drift_key(measure: str) -> str:
+    return f"drift_{measure}"
+
+
+_ABOUT = {
+    "temporal_consistency": "How smoothly the outlines move",
+    "j": "Overlap with the truth",
+    "f": "Agreement with the truth's outlines",
+    "pixel_accuracy": "Share of pixels with the right id",
+    "wrong_pixels": "Pixels with the wrong id",
+    "spatial_consistency": "Overlap with the truth, forgiving an object in parts",
+    "size_consistency": "Falls when an object is in parts",
+    "rand_index": "Agreement on which pixels belong together",
+    "tqm": "Falls when the number of wrong pixels changes",
+}
+PLOTS = {
+    "confidence": Plot("Confidence", "The method's own estimate"),
+    "area": Plot("Area", "Pixels in the mask", is_score=False),
+    **{key: Plot(TITLES[key], about, key != "wrong_pixels") for key, about in _ABOUT.items()},
+    **{
+        drift_key(key): Plot(f"Drift: {TITLES[key].lower()}", "The backward pass against the run")
+        for key in DRIFT_MEASURES
+    },
+}
+
+
+def frame_series(findings: Findings) -> dict[str, Series]:
+    """By the keys of `PLOTS`, all that is known before the masks are read."""
+    series = _blank(findings)
+    series["confidence"][:] = [frame.confidence for frame in findings.run.record.frames]
+    for frame in findings.scores.per_frame if findings.scores else ():
+        for key, value in taken(frame).items():
+            series[key][findings.positions[frame.name]] = value
+    for frame in findings.drift.per_frame if findings.drift else ():
+        for key in DRIFT_MEASURES:
+            series[drift_key(key)][findings.positions[frame.name]] = getattr(frame, key)
+    return dict(series)
+
+
+def label_series(
+    findings: Findings, areas: Iterable[Mapping[int, int]], labels: Collection[int]
+) -> dict[int, dict[str, Series]]:
+    """The same for each of `labels`."""
+    series = {label: _blank(findings) for label in labels}
+    for position, (record, shown) in enumerate(zip(findings.run.record.frames, areas, strict=True)):
+        for label, own in series.items():
+            own["area"][position] = shown.get(label, 0)
+            own["confidence"][position] = record.label_confidence.get(label, np.nan)
+    for frame in findings.scores.per_frame if findings.scores else ():
+        for label, values in by_label(frame).items():
+            for key, value in values.items() if label in series else ():
+                series[label][key][findings.positions[frame.name]] = value
+    return {label: dict(own) for label, own in series.items()}
+
+
+def as_lists(series: Mapping[str, Series]) -> dict[str, list[Any]]:
+    """Short in JSON: rounded, whole where they can be, and null for NaN."""
+    return {
+        key: [
+            None if value != value else int(value) if value.is_integer() else value
+            for value in values.round(DECIMALS).tolist()
+        ]
+        for key, values in series.items()
+        if not np.isnan(values).all()
+    }
+
+
+def _blank(findings: Findings) -> defaultdict[str, Series]:
+    return defaultdict(lambda: np.full(len(findings.run.record.frames), np.nan))

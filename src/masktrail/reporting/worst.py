@@ -1,0 +1,53 @@
+"""The frames most worth a look."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from masktrail.reporting.findings import Findings, Reference
+from masktrail.reporting.series import DECIMALS, Series, drift_key
+
+PICTURES = 4
+"""For each measure."""
+STRETCHES = 20
+"""Two pictures lie at least one of so many parts of the clip apart, and so show two faults."""
+MOST_SPACING = 30
+"""Frames: in a long clip, faults a second apart are two."""
+
+
+class Ranking(NamedTuple):
+    title: str
+    key: str
+    """Of the series by which the frames are ranked."""
+    positions: list[int]
+    outlined: Reference
+    """What its pictures show in white."""
+
+
+def rank_frames(findings: Findings, series: Mapping[str, Series]) -> list[Ranking]:
+    """For each of the main measures, its worst frames. A perfect frame is never among them."""
+    kinds = (
+        ("Furthest from the truth", "j", findings.truth),
+        ("Least confident", "confidence", findings.truth),
+        ("Least steady", "temporal_consistency", findings.truth),
+        (
+            "Most drift, with the backward pass in white",
+            drift_key("spatial_consistency"),
+            findings.reverse,
+        ),
+    )
+    rankings = (
+        Ranking(t, key, _lowest(series[key]), ref) for t, key, ref in kinds if key in series
+    )
+    return [ranking for ranking in rankings if ranking.positions]
+
+
+def _lowest(values: Series) -> list[int]:
+    left = np.nan_to_num(values, nan=1.0).round(DECIMALS)
+    spacing = min(len(values) // STRETCHES, MOST_SPACING)
+    chosen: list[int] = []
+    while len(chosen) < PICTURES and left.min() < 1:
+        chosen.append(position := int(left.argmin()))
+        left[max(position - spacing, 0) : position + spacing + 1] = 1
+    return chosen
