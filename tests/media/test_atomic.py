@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from masktrail.media import whole_file
+from masktrail.media import atomic, whole_file
 
 
 def test_an_interrupted_write_leaves_only_the_old_file(tmp_path):
@@ -16,3 +18,18 @@ def test_an_interrupted_write_leaves_only_the_old_file(tmp_path):
         interrupted()
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+def test_a_reader_that_holds_the_file_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError()] * 2, Path.replace
+
+    def as_on_windows(self, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(self, target)
+
+    monkeypatch.setattr(atomic, "RETRIES", 2)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    with atomic.whole_file(tmp_path / "a") as partial:
+        partial.write_text("new")
+    assert (tmp_path / "a").read_text() == "new"

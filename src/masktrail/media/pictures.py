@@ -22,7 +22,6 @@ SIDEWAYS_ORIENTATIONS = frozenset({5, 6, 7, 8})
 JPEG_FORMATS = frozenset({"JPEG", "MPO"})
 SEPARATE_PLANES = 2
 JPEG_END = b"\xff\xd9"
-OPENCV_RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
 # Whatever the suffix says. Of Pillow's other formats, some are programs that it hands to a tool.
 PICTURE_FORMATS = (
     "PNG",
@@ -116,15 +115,18 @@ def decode_picture(picture: ImageFile, path: Path) -> NDArray[Any]:
 
             return np.moveaxis(tifffile.imread(path, key=page)[:3], 0, -1)
         file = np.memmap(path, np.uint8, "r")
-        _, pages = cv2.imdecodemulti(file, OPENCV_RGB, None, (page, page + 1))
+        # OpenCV 4 leaves a deep TIFF's pixels unset when it is asked for RGB.
+        _, pages = cv2.imdecodemulti(
+            file, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, None, (page, page + 1)
+        )
         if not pages:
             raise OSError("its data is damaged")
-        return pages[0]
+        return cv2.cvtColor(pages[0], cv2.COLOR_BGR2RGB)
     if picture.format in JPEG_FORMATS and picture.mode == "RGB":
         # OpenCV is quicker and takes the GIL only once, but is silent about a file cut short.
         data = path.read_bytes()
         if data.endswith(JPEG_END):
-            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), OPENCV_RGB)
+            pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
             if pixels is not None:
                 return pixels
     upright = ImageOps.exif_transpose(picture)
