@@ -42,9 +42,9 @@ def _runs(sample: list[Clip], scratch: Path) -> list[Path]:
 def _encode(clip: Clip, path: Path) -> None:
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 24, {"preset": "veryfast"})
+        stream.height, stream.width = clip.truths()[0].shape
         for file in clip.frame_files():
             with Image.open(file) as picture:
-                stream.width, stream.height = picture.size
                 container.mux(stream.encode(av.VideoFrame.from_image(picture)))
         container.mux(stream.encode())
 

@@ -133,6 +133,7 @@ def test_mistakes_are_named(run, squares, tmp_path, caplog):
         ((squares.masks, "coco", out), {}, "is not a run"),
         ((run, "coco", out), {"labels": [3]}, "no label 3. Choose from: 1, 2, Rex, dog."),
         ((run, "coco", out), {"labels": []}, "No label is chosen"),
+        ((run, "csv", squares.masks), {}, "is a folder. Name a .csv file"),
         ((run, "davis", tmp_path / "out.zip"), {}, "is a folder, not a .zip file"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -34,7 +34,7 @@ def write(clips: Sequence[Clip], path: Path) -> None:
         table.writeheader()
         for clip in clips:
             with clip.source_if_any("mean intensities") as source:
-                table.writerows({k: _cell(v) for k, v in r.items()} for r in _rows(clip, source))
+                table.writerows({k: cell(v) for k, v in r.items()} for r in _rows(clip, source))
 
 
 def _rows(clip: Clip, source: FrameSource | None) -> Iterator[Row]:
@@ -85,7 +85,8 @@ def _geometry(region: Region, pixel_size: float) -> Row:
     return row | {"area": region.area * pixel_size**2}
 
 
-def _cell(value: str | float | None) -> str | float | None:
+def cell(value: str | float | None) -> str | float | None:
+    """A value as it is written: text that no spreadsheet runs, and numbers without noise."""
     if isinstance(value, str) and value.lstrip().startswith(FORMULA_MARKS):
         return f"'{value}"
     return f"{value:.{SIGNIFICANT_DIGITS}g}" if isinstance(value, float) else value

@@ -61,9 +61,9 @@ def export(
     writer = importlib.import_module(f"masktrail.formats.{chosen.module}")
     one_each = is_batch and not chosen.is_data_set
     target = Path(path).resolve()
-    _check_suffix(target, ("",) if one_each else getattr(writer, "SUFFIXES", (chosen.suffix,)))
     for stored in runs.values():
         _check_apart(target, stored)
+    _check_kind(target, ("",) if one_each else getattr(writer, "SUFFIXES", (chosen.suffix,)))
 
     done, total = itertools.count(1), sum(len(stored.record.frames) for stored in runs.values())
 
@@ -136,7 +136,9 @@ def _ways_to_call(label: int, run: StoredRun) -> set[int | str]:
     return {label, name.name, name.category or name.name} if name else {label}
 
 
-def _check_suffix(path: Path, suffixes: Sequence[str]) -> None:
+def _check_kind(path: Path, suffixes: Sequence[str]) -> None:
+    if path.is_dir() and "" not in suffixes:
+        raise InputError(f"{path} is a folder. Name a {suffixes[0]} file in it.")
     if (suffix := path.suffix.lower()) in FILE_SUFFIXES and suffix not in suffixes:
         kinds = " or ".join(f"a {kind} file" if kind else "a folder" for kind in suffixes)
         raise InputError(f"This export is {kinds}, not a {suffix} file. Name it accordingly.")

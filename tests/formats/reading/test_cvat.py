@@ -35,10 +35,22 @@ def test_datumaros_export_keeps_ids_though_it_renumbers_each_frame(tmp_path, gat
 
 def test_zips_as_people_make_them_again(cvat_files, zipped, gather):
     check(gather(zipped(cvat_files)))
+    check(
+        gather(
+            zipped(cvat_files | {"labelmap.txt": cvat_files["labelmap.txt"].replace(b"\n", b"\r")})
+        )
+    )
     text = cvat_files["labelmap.txt"].decode().replace("\n", " \r\n\r\n").replace(",", ", ")
     cvat_files["labelmap.txt"] = text.encode("utf-8-sig")
     nested = {f"task\\{name}".replace("/", "\\"): data for name, data in cvat_files.items()}
     check(gather(zipped(nested | {"task/SegmentationClass/._frame_000002.png": b"x"})))
+
+
+def test_an_object_is_one_across_the_bands_of_a_tall_picture(cvat_files, zipped, gather, png):
+    tall = np.zeros((300, 9), np.uint8)
+    tall[100:290, 2:5] = 1
+    files = {"labelmap.txt": cvat_files["labelmap.txt"], "SegmentationClass/00000.png": png(tall)}
+    assert np.array_equal(gather(zipped(files), (1, 300, 9)).keyframes[0].labels, tall)
 
 
 def test_classes_alone_and_as_grey_values(cvat_files, zipped, gather, png):

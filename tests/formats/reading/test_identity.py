@@ -11,7 +11,7 @@ def ids_at(found, frame, *columns):
 
 def test_a_class_with_one_object_keeps_its_id_wherever_it_goes(labelme, gather, caplog):
     first = labelme("in/00000.json", ("dog", None, 0, 0), ("cat", None, 50, 0))
-    labelme("in/00004.json", ("cat", None, 0, 0), ("hen", None, 20, 0), ("dog", None, 50, 0))
+    labelme("in/00004.json", ("cat", None, 0, 0), ("hen", None, 20, 0), ("dog ", None, 50, 0))
     found = gather(first.parent)
     assert (ids_at(found, 0, 0, 50), ids_at(found, 4, 0, 20, 50)) == ([1, 2], [2, 3, 1])
     assert not found.keyframes[0].absent

@@ -46,7 +46,13 @@ def test_an_instance_is_a_label_and_a_group_and_later_shapes_cover(labelme, gath
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(labelme, gather, encoding):
-    path = labelme("A.JSON", ("Bär", 1, 0, 0), encoding=encoding, imagePath="..\\in\\00003.JPG")
+    path = labelme(
+        "A.JSON",
+        ("Bär", 1, 0, 0),
+        encoding=encoding,
+        imageWidth="60",
+        imagePath="..\\in\\00003.JPG",
+    )
     found = gather(path)
     assert (list(found.keyframes), found.names) == ([3], {1: LabelName("Bär", "Bär")})
 

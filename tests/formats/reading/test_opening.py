@@ -176,6 +176,7 @@ def test_huge_files_are_refused_under_a_cap_on_memory(labelme, coco, cvat_files,
     small, zeros = png(np.zeros((1, 1), np.uint8)), bytes(80 << 20)
     header = b"IHDR" + struct.pack(">II", 60000, 40000) + small[24:29]
     huge = small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
+    wide = png(np.zeros((1, 8192), np.uint8))
     shape = {"label": "a", "shape_type": "mask", "points": [[0, 0], [1, 1]]}
     image = {"id": 10, "file_name": "00000.jpg", "width": 3 * 10**9, "height": 2 * 10**9}
     picture = "SegmentationClass/frame_000002.png"
@@ -187,6 +188,7 @@ def test_huge_files_are_refused_under_a_cap_on_memory(labelme, coco, cvat_files,
     cases = {
         labelme("size.json", ("a", 1, 0, 0), imageWidth=60000, imageHeight=40000): "limit is 8K",
         labelme("mask.json", shape | {"mask": base64.b64encode(huge).decode()}): "limit is 8K",
+        labelme("wide.json", shape | {"mask": base64.b64encode(wide).decode()}): "far larger",
         labelme("many.json", *[("a", None, 0, 0)] * 5000): "limit is 4,096",
         coco({"segmentation": [[0, 0, 9, 0, 9, 9]]}, images=[image]): "limit is 8K",
         zipped(cvat_files | {picture: huge}, name="size.zip"): "limit is 8K",

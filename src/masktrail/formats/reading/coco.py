@@ -109,7 +109,7 @@ def _shapes_by_image(document: Fields, path: Path) -> defaultdict[int | str, lis
         category = identifier(annotation, "category_id")
         if category not in categories:
             raise MalformedError(f"category {category!r} is used but not listed")
-        instance = Instance(required(categories[category], "name", str), _track(annotation))
+        instance = Instance.of(required(categories[category], "name", str), _track(annotation))
         area = annotation.get("area")
         shape = _Shape(
             instance, annotation["segmentation"], area if isinstance(area, int | float) else 0

@@ -1,8 +1,9 @@
 """CVAT's "Segmentation mask 1.1": a picture of classes and one of objects for each frame."""
 
+import io
 import itertools
 import re
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -15,7 +16,7 @@ from masktrail.formats.cvat import BACKGROUND, CLASS_FOLDER, LABEL_MAP, NOTE_FIL
 from masktrail.formats.reading.bundle import Bundle
 from masktrail.formats.reading.fields import MalformedError, expect, parse_json, reading
 from masktrail.formats.reading.png import decode_png
-from masktrail.formats.reading.sheets import Drawing, Instance, Note, Sheet
+from masktrail.formats.reading.sheets import Drawing, Instance, Note, Roll, Sheet
 from masktrail.media.limits import check_label_count
 
 # Far above what real files need, even at 8K, and quick to unpack.
@@ -23,6 +24,8 @@ MOST_TEXT_BYTES, MOST_PICTURE_BYTES = 4 << 20, 64 << 20
 # A pixel's code is its colour as 0xBBGGRR, or in a grey picture this plus its value.
 GREY = 1 << 24
 CODE_BITS = 32
+# Rows in hand at once, which bounds the memory that a busy 8K picture takes.
+BAND_ROWS = 128
 VOC_CODES = [red | green << 8 | blue << 16 for red, green, blue in PALETTE.tolist()]
 VOID_CODES = (VOC_CODES[-1], GREY + 255)
 OBJECT_NUMBERS = {code: n for n, colour in enumerate(VOC_CODES) for code in (colour, GREY + n)}
@@ -57,7 +60,7 @@ def cvat_sheets(bundle: Bundle, path: Path) -> list[Sheet]:
 def _classes(label_map: bytes) -> dict[int, str]:
     """Class names by pixel code."""
     try:
-        lines = [line.strip() for line in label_map.decode("utf-8-sig").split("\n")]
+        lines = [line.strip() for line in io.TextIOWrapper(io.BytesIO(label_map), "utf-8-sig")]
     except UnicodeError:
         raise MalformedError("the text is not saved as UTF-8") from None
     classes: dict[int, str] = {}
@@ -87,41 +90,50 @@ def _draw(
     origin: str,
     _size_wh: tuple[int, int],
 ) -> Drawing:
-    layers = [
-        _codes(decode_png(bundle[file](MOST_PICTURE_BYTES), origin))
-        for file in files
-        if file in bundle
-    ]
+    layers = [decode_png(bundle[f](MOST_PICTURE_BYTES), origin) for f in files if f in bundle]
+    (width, height), roll = layers[0].size, Roll(origin)
+
+    @cache
+    def place_of(key: int) -> int:
+        check_label_count(place_of.cache_info().currsize, origin)
+        object_code, class_code = divmod(key, 1 << CODE_BITS)
+        if class_code not in classes:
+            if class_code in VOID_CODES:
+                return int(np.iinfo(np.uint16).max)
+            raise MalformedError(f"{_describe(class_code)} is not in {LABEL_MAP}")
+        number = OBJECT_NUMBERS.get(object_code) or None
+        if classes[class_code] == BACKGROUND and number in (None, 255):
+            return 0
+        # CVAT numbers the objects of each frame afresh, so only our numbers are ids.
+        return roll.place(Instance.of(classes[class_code], number if note else None))
+
+    places = np.empty((height, width), np.uint16)
     with reading(origin):
-        if layers[0].shape != layers[-1].shape:
+        if layers[0].size != layers[-1].size:
             raise MalformedError("the classes and the objects differ in size")
-        changes = np.logical_or.reduce([np.diff(layer.ravel()) != 0 for layer in layers])
-        starts = np.flatnonzero(np.r_[True, changes])
-        keys = layers[0].flat[starts].astype(np.int64)
-        if len(layers) > 1:
-            keys |= layers[1].flat[starts].astype(np.int64) << CODE_BITS
-        distinct, key_of_run = np.unique(keys, return_inverse=True)
-        check_label_count(len(distinct) - 1, origin)
-        places, instances = np.zeros(len(distinct), np.uint16), []
-        for position, key in enumerate(distinct.tolist()):
-            object_code, class_code = divmod(key, 1 << CODE_BITS)
-            number = OBJECT_NUMBERS.get(object_code)
-            if class_code in VOID_CODES and class_code not in classes:
-                places[position] = np.iinfo(np.uint16).max
-            elif class_code not in classes:
-                raise MalformedError(f"{_describe(class_code)} is not in {LABEL_MAP}")
-            elif classes[class_code] != BACKGROUND or number not in (0, 255):
-                # CVAT numbers the objects of each frame afresh, so only our numbers are ids.
-                instances.append(Instance(classes[class_code], number or None if note else None))
-                places[position] = len(instances)
-    lengths = np.diff(starts, append=layers[0].size)
-    return Drawing(np.repeat(places[key_of_run], lengths).reshape(layers[0].shape), instances)
+        for top in range(0, height, BAND_ROWS):
+            box = (0, top, width, min(top + BAND_ROWS, height))
+            keys, lengths = _runs([_codes(layer.crop(box)) for layer in layers])
+            distinct, which = np.unique(keys, return_inverse=True)
+            values = np.array([place_of(key) for key in distinct.tolist()], np.uint16)
+            places[top : top + BAND_ROWS] = np.repeat(values[which], lengths).reshape(-1, width)
+    return Drawing(places, roll.instances)
+
+
+def _runs(layers: list[NDArray[np.uint32]]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """For each stretch of like pixels, the layers' codes in one key, and its length."""
+    changes = np.logical_or.reduce([codes[1:] != codes[:-1] for codes in layers])
+    starts = np.flatnonzero(np.r_[True, changes])
+    keys = np.zeros(len(starts), np.int64)
+    for depth, codes in enumerate(layers):
+        keys |= codes[starts].astype(np.int64) << depth * CODE_BITS
+    return keys, np.diff(starts, append=len(layers[0]))
 
 
 def _codes(picture: PIL.Image.Image) -> NDArray[np.uint32]:
     if picture.mode in ("L", "I;16"):
-        return np.asarray(picture).astype(np.uint32) + np.uint32(GREY)
-    packed: NDArray[np.uint32] = np.asarray(picture.convert("RGBA")).view("<u4")[..., 0]
+        return np.asarray(picture).ravel().astype(np.uint32) + np.uint32(GREY)
+    packed: NDArray[np.uint32] = np.frombuffer(picture.convert("RGBA").tobytes(), "<u4")
     return packed & np.uint32(GREY - 1)
 
 

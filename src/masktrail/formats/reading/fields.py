@@ -17,6 +17,8 @@ Fields = dict[str, Any]
 
 # Tools let a shape hang over the edge. One this far out is a mistake, and slow to draw.
 FARTHEST_COORDINATE = 4 * LONGEST_SIDE
+# Of a 64-bit number.
+MOST_DIGITS = 20
 _KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -44,8 +46,8 @@ def parse_json(data: bytes, origin: object) -> Any:
 
 
 def expect(value: Any, kind: type[Value], what: str) -> Value:
-    if kind is int and isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if kind is int:
+        value = _as_whole_number(value)
     if type(value) is not kind:
         found = "missing" if value is None else f"{reprlib.repr(value)}, not {_KINDS[kind]}"
         raise MalformedError(f"{what} is {found}")
@@ -65,11 +67,9 @@ def records(fields: Fields, key: str) -> list[Fields]:
 
 
 def identifier(fields: Fields, key: str) -> int | str:
-    """An id. Some tools write theirs as text, and then 7 and "7" are the same."""
-    value = fields.get(key)
-    if isinstance(value, str):
-        return int(value) if value.isdecimal() and len(value) < 20 else value
-    return required(fields, key, int)
+    """An id. It may be any text too."""
+    value = _as_whole_number(fields.get(key))
+    return value if isinstance(value, str) else required(fields, key, int)
 
 
 def declared_size(fields: Fields, keys: tuple[str, str], origin: object) -> tuple[int, int] | None:
@@ -91,3 +91,10 @@ def coordinates(values: list[Any]) -> NDArray[np.float64]:
     if len(values) % 2:
         raise MalformedError("a polygon has an x without a y")
     return np.array(values, np.float64).reshape(-1, 2)
+
+
+def _as_whole_number(value: Any) -> Any:
+    """Converters write 7 as 7.0 or "7" too."""
+    if isinstance(value, str) and value.isdecimal() and len(value) <= MOST_DIGITS:
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value

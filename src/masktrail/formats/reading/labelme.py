@@ -64,7 +64,7 @@ def _draw(
         with reading(f"shape {count} of {origin}"):
             label = required(shape, "label", str)
             group = None if shape.get("group_id") is None else identifier(shape, "group_id")
-            value = RESERVED[label] if label in RESERVED else roll.place(Instance(label, group))
+            value = RESERVED[label] if label in RESERVED else roll.place(Instance.of(label, group))
             _draw_shape(canvas, shape, value, f"The mask in shape {count} of {origin}")
     return Drawing(np.asarray(canvas).astype(np.uint16), roll.instances)
 
@@ -78,7 +78,7 @@ def _draw_shape(canvas: PIL.Image.Image, shape: Fields, value: int, mask_name: s
             data = base64.b64decode(required(shape, "mask", str))
         except ValueError:
             raise MalformedError('"mask" is not in base64') from None
-        inside = np.asarray(decode_png(data, mask_name).convert("I")) != 0
+        inside = np.asarray(decode_png(data, mask_name, canvas.size).convert("I")) != 0
         pen.bitmap((int(x), int(y)), PIL.Image.fromarray(inside), value)
     elif kind in ("circle", "point"):
         radius = math.dist(*points) if kind == "circle" else POINT_RADIUS

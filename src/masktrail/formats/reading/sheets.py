@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from masktrail.arrays import Labels
-from masktrail.formats.naming import class_of
+from masktrail.formats.naming import UNNAMED_CLASS, class_of
 from masktrail.formats.reading.fields import (
     Fields,
     MalformedError,
@@ -26,6 +26,11 @@ class Instance(NamedTuple):
     category: str
     number: int | str | None
     """Its track or group, which is the same on every frame. None if the file does not say."""
+
+    @classmethod
+    def of(cls, category: str, number: int | str | None) -> "Instance":
+        """A stray space, typed on one frame, does not make another object."""
+        return cls(category.strip() or UNNAMED_CLASS, number)
 
 
 class Drawing(NamedTuple):
@@ -84,7 +89,7 @@ class Roll:
 def name_of(instance: Instance, note: Note | None) -> LabelName | None:
     """The noted name, unless the object has been given another class since."""
     noted = note.names.get(instance.number) if note else None
-    if class_of(noted) == instance.category:
+    if Instance.of(class_of(noted), instance.number) == instance:
         return noted
     return LabelName(instance.category, instance.category)
 
