@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
@@ -64,12 +65,18 @@ def table() -> str:
     return "\n\n".join([_compared(TO_CLASSIC), _compared(TO_FAST), speed])
 
 
+def thesis_frames(clip: Clip, count: int | None = None) -> list[np.ndarray]:
+    files = clip.frame_files()[:count]
+    return [np.array(Image.open(path).convert("RGB").resize(THESIS_SIZE)) for path in files]
+
+
+def at_thesis_size(mask: Path) -> np.ndarray:
+    return np.array(Image.open(mask).resize(THESIS_SIZE, Image.Resampling.NEAREST))
+
+
 def _thesis_garden() -> tuple[list[np.ndarray], np.ndarray]:
     garden = next(clip for clip in clips("scenes") if clip.name == "garden")
-    files = garden.frame_files()[:THESIS_FRAMES]
-    frames = [np.array(Image.open(path).convert("RGB").resize(THESIS_SIZE)) for path in files]
-    keyframe = Image.open(DATA / "keyframes/garden.png")
-    return frames, np.array(keyframe.resize(THESIS_SIZE, Image.Resampling.NEAREST))
+    return thesis_frames(garden, THESIS_FRAMES), at_thesis_size(DATA / "keyframes/garden.png")
 
 
 def _compared(variants: Mapping[str, masktrail.Settings]) -> str:

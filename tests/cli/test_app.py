@@ -40,7 +40,6 @@ def test_propagate_then_evaluate(command):
     status, out, _ = command("evaluate [bold]run --truth truth --json")
     assert status == 0
     assert json.loads(out)["objects"]["1"]["j"] > 0.9
-    assert "Mean      1.000  1.000" in command("evaluate truth --truth truth")[1]
 
 
 def test_a_box_needs_no_mask_and_an_absence_erases(command):

@@ -16,6 +16,9 @@ def test_the_demo_scores_its_masks_leaves_a_video_and_runs_twice(squares, monkey
     with closing(open_source(second.overlay)) as video:
         assert video.count() == 6
 
+    assert second.report.is_file()
+    assert masktrail.drift(squares.run).spatial_consistency > 0.9
+
     masktrail.propagate_to_folder(squares.video, {0: squares.truth[0]}, squares.run)
     assert not second.overlay.exists()
     with pytest.raises(masktrail.InputError, match="another video"):

@@ -1,8 +1,14 @@
+import shutil
+
 import numpy as np
 import pytest
 from PIL import Image
+from vos_benchmark.benchmark import VideoEvaluator
 
 import masktrail
+from masktrail.drawing import PALETTE
+from masktrail.media import write_mask
+from masktrail.metrics import TemporalSettings, temporal_consistency
 
 
 def save_all(folder, masks):
@@ -33,3 +39,111 @@ def test_larger_masks_are_scaled_with_one_note(squares, tmp_path, caplog):
     doubled = [labels.repeat(2, 0).repeat(2, 1) for labels in squares.truth]
     assert masktrail.evaluate(save_all(tmp_path / "large", doubled), squares.masks).j == 1
     assert len(caplog.records) == 1
+
+
+def test_without_a_truth_the_masks_are_scored_against_themselves(squares):
+    write_mask(squares.masks / "f6.png", np.zeros((64, 96), np.uint8), PALETTE)
+    settings = TemporalSettings(displacement=4)
+    scores = masktrail.evaluate(squares.masks, temporal=settings)
+    masks = [labels * (index != 6) for index, labels in enumerate(squares.truth)]
+    expected = [frame.score for frame in temporal_consistency(masks, settings)]
+    assert [frame.temporal_consistency for frame in scores.per_frame] == expected
+    assert [frame.name for frame in scores.per_frame] == [f"f{index}" for index in range(12)]
+    assert scores.temporal_consistency == pytest.approx(np.mean(expected))
+    assert scores.label_consistency[1] == pytest.approx(7 / 11)
+    assert (scores.j, scores.objects) == (None, {})
+
+
+def test_a_sparse_truth_sits_on_its_own_frames_beside_temporal_consistency(squares, tmp_path):
+    predicted = save_all(tmp_path / "predicted", squares.truth)
+    for index in set(range(12)) - {2, 10}:
+        (squares.masks / f"f{index}.png").unlink()
+    scores = masktrail.evaluate(predicted, squares.masks, temporal=TemporalSettings())
+    assert [frame.name for frame in scores.per_frame if frame.j == 1] == ["f2", "f10"]
+    assert [frame.temporal_consistency for frame in scores.per_frame] == [1] * 12
+    assert masktrail.evaluate(predicted, squares.masks).temporal_consistency is None
+
+
+def test_a_wholly_unlabelled_truth_is_refused(squares, tmp_path):
+    (tmp_path / "blank").mkdir()
+    write_mask(tmp_path / "blank/f3.png", np.full((64, 96), 255, np.uint8), PALETTE)
+    with pytest.raises(masktrail.InputError, match="blank has no labelled pixel"):
+        masktrail.evaluate(squares.masks, tmp_path / "blank")
+
+
+def test_more_truths_change_only_the_rand_index(squares, tmp_path):
+    joined = save_all(tmp_path / "joined", [np.minimum(labels, 1) for labels in squares.truth])
+    alone = masktrail.evaluate(squares.masks, joined)
+    both = masktrail.evaluate(squares.masks, [squares.masks, joined])
+    assert both.j == 1
+    assert both.rand_index == pytest.approx((1 + alone.rand_index) / 2, abs=1e-12)
+    assert both.rand_index < 1
+    (joined / "f0.png").rename(joined / "g0.png")
+    with pytest.raises(masktrail.InputError, match="lacks: g0"):
+        masktrail.evaluate(squares.masks, [squares.masks, joined])
+
+
+def test_a_run_of_chosen_frames_is_scored_on_those(squares):
+    chosen = masktrail.FrameRange(2, 10, 2)
+    masktrail.propagate_to_folder(squares.video, {2: squares.truth[2]}, squares.run, frames=chosen)
+    scores = masktrail.evaluate(squares.run, squares.masks)
+    assert [frame.name for frame in scores.per_frame] == ["f2", "f4", "f6", "f8", "f10"]
+
+
+@pytest.fixture
+def data_set(squares, tmp_path):
+    """Masks that lag their truth: two objects in one video, and one that starts late in another."""
+    late = [labels * ((labels == 1) & (index > 4)) for index, labels in enumerate(squares.truth)]
+    truth, predicted = tmp_path / "set/Annotations/480p", tmp_path / "results"
+    for name, masks, lag in (("pair", squares.truth, 1), ("late", late, 3)):
+        for root, shift in ((truth, 0), (predicted, lag)):
+            (root / name).mkdir(parents=True)
+            for index in range(12):
+                write_mask(root / name / f"{index:05d}.png", masks[max(index - shift, 0)], PALETTE)
+    return predicted, truth
+
+
+def test_a_set_of_videos_scores_as_in_vos_benchmark(data_set, tmp_path):
+    predicted, truth = data_set
+    told = []
+    scores = masktrail.evaluate(predicted, tmp_path / "set", progress=lambda *at: told.append(at))
+    results = {name: VideoEvaluator(truth, predicted)(name)[1:] for name in ("late", "pair")}
+    for place, measure in enumerate("jf"):
+        objects = [value for result in results.values() for value in result[place].values()]
+        assert 100 * getattr(scores, measure) == pytest.approx(np.mean(objects))
+    assert 100 * scores.videos["late"].j == pytest.approx(results["late"][0][1])
+    assert (list(scores.videos), scores.frames) == (["late", "pair"], 24)
+    assert told == [(done, 24) for done in range(1, 25)]
+
+
+def test_a_missing_video_is_refused_unless_it_is_to_be_skipped(data_set, caplog):
+    predicted, truth = data_set
+    (predicted / "late").rename(predicted / "extra")
+    with pytest.raises(masktrail.InputError, match=r"1 of the 2 videos .*: late\..*skip-missing"):
+        masktrail.evaluate(predicted, truth)
+    assert list(masktrail.evaluate(predicted, truth, skip_missing=True).videos) == ["pair"]
+    assert "extra" in caplog.text
+
+
+def test_a_set_does_not_pair_with_one_video(data_set):
+    predicted, truth = data_set
+    for pair in ((predicted, truth / "pair"), (predicted / "pair", truth)):
+        with pytest.raises(masktrail.InputError, match=r"a folder for each video \(late, pair\)"):
+            masktrail.evaluate(*pair)
+
+
+def test_a_batch_is_a_set_of_runs(squares, tmp_path):
+    masktrail.propagate_to_folder(squares.video, {0: squares.truth[0]}, tmp_path / "batch/squares")
+    shutil.copytree(squares.masks, tmp_path / "truths/squares")
+    scores = masktrail.evaluate(tmp_path / "batch", tmp_path / "truths")
+    assert scores.videos == {
+        "squares": masktrail.evaluate(tmp_path / "batch/squares", squares.masks)
+    }
+    assert masktrail.evaluate(tmp_path / "batch").temporal_consistency > 0.9
+
+
+def test_one_damaged_mask_ends_a_set_with_its_name(data_set):
+    predicted, truth = data_set
+    (predicted / "pair/00007.png").write_text("not a picture")
+    with pytest.raises(masktrail.InputError, match=r"00007\.png"):
+        masktrail.evaluate(predicted, truth)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from vos_benchmark.evaluator import Evaluator
 
 from masktrail.errors import InputError
-from masktrail.metrics import score_masks
+from masktrail.metrics import ScoreSettings, score_masks
 
 
 def clip(*frames, dtype=np.uint8):
@@ -44,6 +46,54 @@ def test_j_and_f_equal_vos_benchmarks(seed, shape):
     if j:
         assert 100 * scores.j == pytest.approx(np.mean(list(j.values())))
         assert 100 * scores.f == pytest.approx(np.mean(list(f.values())))
+
+
+def test_hundreds_of_scattered_labels_score_as_in_vos_benchmark():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(0, 300, (20, 30), np.uint16).repeat(5, 0).repeat(5, 1)
+    predicted = np.roll(truth, (2, 3), (0, 1))
+    oracle = Evaluator()
+    oracle.feed_frame(predicted, truth)
+    j, f = oracle.conclude()
+    objects = score_masks([(predicted, truth)]).objects
+    assert {label: 100 * each.j for label, each in objects.items()} == pytest.approx(j)
+    assert {label: 100 * each.f for label, each in objects.items()} == pytest.approx(f)
+
+
+def test_memory_does_not_grow_with_the_frames(monkeypatch):
+    monkeypatch.setattr("masktrail.metrics.spool.MOST_BYTES_IN_MEMORY", 1)
+    truth = np.arange(1, 41, dtype=np.uint8).reshape(5, 8)
+
+    def peak(frames):
+        tracemalloc.start()
+        score_masks((truth, truth) for _ in range(frames))
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(3)
+    assert peak(200) < 1.3 * peak(80)
+
+
+def test_each_frame_has_its_scores_and_tqm_follows_the_wrong_pixels():
+    truth = [1, 1, 1, 1]
+    frames = clip((truth, truth), ([1, 1, 1, 0], truth), ([0, 1, 1, 1], truth), ([0] * 4, truth))
+    scores = score_masks(frames)
+    assert [(f.name, f.j, f.wrong_pixels, f.tqm) for f in scores.per_frame] == [
+        ("0", 1, 0, None),
+        ("1", 0.75, 1, 0.75),
+        ("2", 0.75, 1, 1),
+        ("3", 0, 4, 0.25),
+    ]
+    assert (scores.j, scores.j_recall, scores.tqm) == pytest.approx((0.75, 1, 2 / 3))
+    whole = score_masks(frames, ScoreSettings(all_frames=True))
+    assert (whole.j, whole.j_recall, whole.j_decay, whole.wrong_pixels) == (0.625, 0.75, 0.5, 1.5)
+
+
+def test_a_frame_with_a_wholly_unlabelled_truth_counts_for_nothing():
+    frames = clip(*[([1, 0], [1, 1])] * 3)
+    blank = clip(([1, 0], [255, 255]))
+    assert score_masks([*blank, *frames[:2], *blank, frames[2]]) == score_masks(frames)
 
 
 @pytest.mark.parametrize("length", [1, 2])
@@ -104,6 +154,7 @@ def test_transposed_views_score_like_copies():
     ("pairs", "message"),
     [
         ([], "no masks"),
+        (clip(*[([0, 0], [255, 255])] * 3), "no labelled pixel"),
         ([(np.zeros((2, 3), np.uint8), np.zeros((4, 5), np.uint8))], "3x2 .* 5x4"),
         ([(np.zeros((2, 3, 3), np.uint8), np.zeros((2, 3), np.uint8))], r"\(2, 3, 3\)"),
         ([(np.zeros((2, 3), np.uint8), np.zeros((2, 3)))], "truth is float64"),

@@ -1,5 +1,6 @@
 from itertools import count, islice
 
+import cv2
 import numpy as np
 import pytest
 
@@ -18,6 +19,20 @@ def boxes(*placed):
     return labels
 
 
+def discs(*centres):
+    labels = np.zeros(SIZE, np.uint8)
+    for x in centres:
+        cv2.circle(labels, (x, 30), 15, 1, cv2.FILLED)
+    return labels
+
+
+def absorbed(width):
+    """A box of label 1, whose left end is still label 2."""
+    labels = boxes((1, 20), (1, 50))
+    labels[15:45, 20 : 20 + width] = 2
+    return labels
+
+
 def frame_scores(masks):
     return [frame.score for frame in temporal_consistency(masks, FIGURES)]
 
@@ -31,6 +46,10 @@ def frame_scores(masks):
         pytest.param(lambda t: boxes((1, 50), (2, 25 + 4 * t)), id="occluding"),
         pytest.param(lambda t: boxes((1, -35 + 5 * t)), id="entering"),
         pytest.param(lambda t: boxes((1, 108 + 4 * t)), id="leaving"),
+        pytest.param(lambda t: discs(37 + 2 * t, 83 - 2 * t), id="two parts merging"),
+        pytest.param(lambda t: discs(45 - 2 * t, 75 + 2 * t), id="splitting in two"),
+        pytest.param(lambda t: absorbed(16 - 4 * t), id="one label merging into another"),
+        pytest.param(lambda t: absorbed(4 * t), id="a label splitting off"),
     ],
 )
 def test_the_smooth_changes_of_figure_6_10_score_one(at):
@@ -51,6 +70,14 @@ def test_a_label_that_flips_costs_its_area_as_in_table_6_2(ids, penalised):
     for frame, label, loss in zip(frames, ids, penalised, strict=True):
         assert frame.segments == {0: 1, label: 1 - loss}
         assert frame.score == pytest.approx(1 - loss * 900 / np.prod(SIZE))
+
+
+@pytest.mark.parametrize("direction", [1, -1], ids=["merge", "split"])
+def test_a_wide_label_that_merges_or_splits_at_once_costs_two_frames_as_in_table_6_2(direction):
+    masks = [absorbed(width) for width in (25, 25, 25, 0, 0)][::direction]
+    frames = list(temporal_consistency(masks, FIGURES))[::direction]
+    assert [frame.segments[2] for frame in frames[:3]] == [1, 0, 0]
+    assert frames[1].score <= 1 - 25 * 30 / np.prod(SIZE)
 
 
 def test_jitter_scores_just_under_one():

@@ -36,6 +36,7 @@ def enumerated_scores(planes, settings):
     [
         TemporalSettings(displacement=4),
         TemporalSettings(displacement=2.5),
+        TemporalSettings(displacement=3, block=7),
         TemporalSettings(displacement=4, residual_threshold=0.5),
         TemporalSettings(displacement=4, degree=1),
         TemporalSettings(displacement=3, degree=3),
@@ -48,10 +49,11 @@ def test_the_search_gives_the_scores_of_plain_enumeration(settings):
     partial = 0
     for seed in range(12):
         rng = np.random.default_rng(seed)
-        shape = (settings.block + seed % 6, 9, 13)
+        shape = (settings.block + seed % 6, 9, 13 + seed % 5)
         planes = rng.integers(1, 3, shape) * (rng.random(shape) < rng.uniform(0.03, 0.3))
         outlines = (Outline.of(plane > 0, plane) for plane in planes)
-        found = [point_scores(*n, settings) for n in neighbourhoods(outlines, settings.block - 1)]
+        nearby = neighbourhoods(outlines, settings.block - 1)
+        found = [point_scores(*each, settings, threads=1 + seed % 3) for each in nearby]
         expected = np.concatenate(enumerated_scores(planes, settings))
         np.testing.assert_allclose(np.concatenate(found), expected, rtol=0, atol=1e-9)
         partial += ((expected > 0) & (expected < 1)).sum()

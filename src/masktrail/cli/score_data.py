@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from masktrail.cli.terminal import say
+from masktrail.formats.csv import cell
 from masktrail.metrics import Scores
 from masktrail.metrics.results import Measures, by_label, taken
 
@@ -20,8 +21,6 @@ def print_json(scores: Scores, *, per_frame: bool = False) -> None:
 
 def print_csv(scores: Scores, *, per_frame: bool = False) -> None:
     """One table. An empty `video`, `frame` or `label` means all of them."""
-    from masktrail.formats.csv import _cell as cell
-
     keys = ["video"] * bool(scores.videos) + ["frame"] * per_frame + ["label"]
     columns = [*keys, *taken(scores)]
     say(",".join(columns))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from masktrail.arrays import Labels
 from masktrail.errors import InputError
-from masktrail.metrics.boundary import boundary_scores
+from masktrail.metrics.boundary import boundary_scores, boundary_tolerance
 from masktrail.metrics.overlap import Overlaps, count_overlaps, where_labelled
 from masktrail.metrics.rand import rand_index
 from masktrail.metrics.region import region_scores
@@ -53,11 +54,15 @@ def compare(
 ) -> Comparison | None:
     """None if the truth labels no pixel. Only the Rand index heeds `other_truths`."""
     _check(name, predicted, truth, *other_truths)
-    everywhere = count_overlaps(predicted, truth)
+    box = _around_objects(predicted, truth)
+    everywhere = count_overlaps(predicted[box], truth[box])
+    if outside := truth.size - truth[box].size:
+        everywhere[0, 0] = everywhere.get((0, 0), 0) + outside
     if not (overlaps := where_labelled(everywhere)):
         return None
     others = (where_labelled(count_overlaps(predicted, other)) for other in other_truths)
-    regions, outlines = region_scores(everywhere), boundary_scores(predicted, truth)
+    regions = region_scores(everywhere)
+    outlines = boundary_scores(predicted[box], truth[box], boundary_tolerance(truth.shape))
     sets, weight = evaluation_sets(overlaps), settings.miss_weight
     return Comparison(
         name,
@@ -71,6 +76,12 @@ def compare(
         frame_size_consistency(sets),
         rand_index([overlaps, *filter(None, others)]),
     )
+
+
+def _around_objects(predicted: Labels, truth: Labels) -> tuple[slice, slice]:
+    """All but some 0s. Outlines reach one pixel beyond the objects."""
+    left, top, width, height = cv2.boundingRect(np.logical_or(predicted, truth).view(np.uint8))
+    return np.s_[max(top - 1, 0) : top + height + 1, max(left - 1, 0) : left + width + 1]
 
 
 def _check(name: str, predicted: Labels, *truths: Labels) -> None:

@@ -35,9 +35,10 @@ def count_overlaps(predicted: Labels, truth: Labels) -> dict[Pair, int]:
     changes = (ours[1:] != ours[:-1]) | (theirs[1:] != theirs[:-1])
     starts = np.concatenate(([0], np.flatnonzero(changes) + 1))
     keys = ours[starts].astype(np.int64) << _ID_BITS | theirs[starts]
-    _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    sizes = np.bincount(kinds, weights=np.diff(starts, append=ours.size))
-    pairs = zip(_ids(ours[starts[examples]]), _ids(theirs[starts[examples]]), strict=True)
+    kinds = np.unique(keys)
+    sizes = np.bincount(kinds.searchsorted(keys), np.append(starts[1:], ours.size) - starts)
+    segments, classes = np.divmod(kinds, 1 << _ID_BITS)
+    pairs = zip(_ids(segments, predicted), _ids(classes, truth), strict=True)
     return dict(zip(pairs, sizes.astype(np.int64).tolist(), strict=True))
 
 
@@ -60,6 +61,6 @@ def areas_of(overlaps: Overlaps) -> Areas:
     return areas
 
 
-def _ids(values: NDArray[Any]) -> list[int]:
-    unlabelled = unlabelled_value(values)
+def _ids(values: NDArray[Any], mask: Labels) -> list[int]:
+    unlabelled = unlabelled_value(mask)
     return [NO_ID if value == unlabelled else value for value in values.tolist()]

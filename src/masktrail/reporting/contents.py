@@ -116,7 +116,7 @@ def _settings(findings: Findings) -> Iterator[tuple[str, Any]]:
     record = findings.run.record
     yield from _flattened({"frames": asdict(record.selection)} | record.settings)
     if findings.temporal:
-        yield from _flattened({"temporal_consistency": asdict(findings.temporal)})
+        yield from _flattened({"temporal": asdict(findings.temporal)})
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

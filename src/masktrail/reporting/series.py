@@ -41,10 +41,10 @@ _ABOUT = {
 }
 PLOTS = {
     "confidence": Plot("Confidence", "The method's own estimate"),
-    "area": Plot("Area", "Pixels in the mask", is_score=False),
+    "area": Plot("Area", "Pixels, drawn by label and read out in all", is_score=False),
     **{key: Plot(TITLES[key], about, key != "wrong_pixels") for key, about in _ABOUT.items()},
     **{
-        drift_key(key): Plot(f"Drift: {TITLES[key].lower()}", "The backward pass against the run")
+        drift_key(key): Plot(f"Drift: {TITLES[key]}", "The backward pass against the run")
         for key in DRIFT_MEASURES
     },
 }

@@ -87,7 +87,9 @@ class Plot {
     const heightOf = (value) => MARGIN + ((top - value) / (top - bottom)) * (height - 2 * MARGIN);
     Object.assign(pen, { lineWidth: 1.5, lineJoin: "bevel" });
     for (const { values, colour } of this.lines) {
-      pen.strokeStyle = pen.fillStyle = colour ?? themeColour("--line");
+      // Labels' colours are made for pictures: pure yellow would vanish on a light page.
+      const legible = colour && `color-mix(in srgb, ${colour} 70%, ${themeColour("--ink")})`;
+      pen.strokeStyle = pen.fillStyle = legible ?? themeColour("--line");
       pen.beginPath();
       for (let at = first; at < stop; at++) {
         if (values[at] === null) continue;
@@ -184,7 +186,9 @@ class Plots {
     for (const [key, about] of Object.entries(contents.plots)) {
       if (!series[key]) continue;
       const lines = key === "area" ? this.#areaLines(chosen) : [{ values: series[key] }];
-      this.#plots.push(new Plot(key, about, series[key], lines, stretch, viewer));
+      const mean = (chosen ?? contents).overall[key];
+      const hint = mean === undefined ? about.about : `Mean ${valueText(about, mean)} · ${about.about}`;
+      this.#plots.push(new Plot(key, { ...about, about: hint }, series[key], lines, stretch, viewer));
     }
     byId("plots").replaceChildren(...this.#plots.map((plot) => plot.figure));
     this.#draw();

@@ -1,0 +1,170 @@
+"""The report in Chromium. Each frame of the clip shows its own number, as a row of bits."""
+
+import base64
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+import masktrail
+from masktrail.drawing import PALETTE
+from masktrail.media import open_source, write_mask
+from masktrail.propagation.result import Merge, NewObject
+from masktrail.runs.record import FrameRecord, LabelName, RunRecord, SourceRecord, write_record
+
+BITS, BIT_WIDTH, HEIGHT = 12, 8, 32
+MARKUP = '</script><!--<img src=x onerror="document.title=1">${film}$&'
+NUMBERS = range(10, 130, 2)
+
+
+def picture(number):
+    frame = np.full((HEIGHT, BITS * BIT_WIDTH, 3), 100, np.uint8)
+    frame[:8] = 255 * (number >> np.arange(BITS) & 1).repeat(BIT_WIDTH)[:, None]
+    return frame
+
+
+def number_in(png):
+    grey = (
+        Image.open(io.BytesIO(png)).convert("L").resize((BITS, HEIGHT // 8), Image.Resampling.BOX)
+    )
+    return int((np.array(grey)[0] > 128) @ (1 << np.arange(BITS)))
+
+
+def mask(number):
+    """Object 1 is hidden for a while. Object 2 enters, and is later merged into it."""
+    labels = np.zeros((HEIGHT, BITS * BIT_WIDTH), np.uint8)
+    labels[16:28, 10:30] = not 40 <= number < 50
+    labels[16:28, 50:70] = 2 * (60 <= number < 100)
+    return labels
+
+
+def make_run(folder, numbers, confidences, **fields):
+    frames = np.array([picture(number) for number in range(numbers.stop)])
+    first, *others = map(Image.fromarray, frames)
+    first.save(folder / "a&b.tif", save_all=True, append_images=others)
+    (folder / "run/masks").mkdir(parents=True)
+    source = open_source(folder / "a&b.tif")
+    record = RunRecord(
+        "1.0", SourceRecord.of(source, folder / "run"), {"model": MARKUP}, [], {}, {}
+    )
+    source.close()
+    selection = masktrail.FrameRange(numbers.start, numbers[-1], numbers.step)
+    vars(record).update(fields, complete=True, selection=selection)
+    for number in numbers:
+        name, confidence = f"{number:05d}", confidences.get(number, 1.0)
+        write_mask(folder / f"run/masks/{name}.png", mask(number), PALETTE)
+        record.frames.append(
+            FrameRecord(number, name, confidence, {1: confidence}, cut=number == 80, checksum=0)
+        )
+    write_record(folder / "run", record)
+    return folder / "run"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    run = make_run(
+        folder,
+        NUMBERS,
+        {70: 0.25, 72: 0.3, 110: 0.5},
+        labels={1: LabelName(MARKUP, colour="#102030")},
+        new_objects=[NewObject(2, 60, 60, 0)],
+        merges=[Merge(100, 1, 2)],
+    )
+    (folder / "truth").mkdir()
+    for number in NUMBERS[::5]:
+        write_mask(folder / f"truth/{number:05d}.png", mask(number + 10 * (number == 30)), PALETTE)
+    return masktrail.report(run, folder / "truth")
+
+
+@pytest.fixture
+def opened(page, report):
+    page.context.set_offline(True)
+    page.goto(report.as_uri())
+    return page
+
+
+def assert_shows(page, number, numbers=NUMBERS):
+    expect(page.locator("#number")).to_have_value(str(number))
+    assert number_in(page.locator("#film").screenshot()) == number
+    assert page.locator("#scrubber").input_value() == str(numbers.index(number))
+    field, cursor = (page.locator(each).first.bounding_box() for each in (".field", ".cursor"))
+    middle = field["x"] + field["width"] * (numbers.index(number) + 0.5) / len(numbers)
+    assert cursor["x"] + cursor["width"] / 2 == pytest.approx(middle, abs=0.1)
+
+
+def click_plot(page, key, share):
+    field = page.locator(f"[data-key={key}] .field")
+    field.click(position={"x": share * field.bounding_box()["width"], "y": 10})
+
+
+def test_a_click_on_a_plot_shows_exactly_that_frame(opened):
+    assert_shows(opened, 10)
+    for position in (59, 24, 25, 26, 0, 30):
+        click_plot(opened, "confidence", (position + 0.5) / len(NUMBERS))
+        assert_shows(opened, NUMBERS[position])
+    expect(opened.locator("[data-key=confidence] output")).to_have_text("0.2500")
+    expect(opened.locator("[data-key=area] output")).to_have_text("480")
+    opened.select_option("#label", "2")
+    expect(opened.locator("[data-key=area] output")).to_have_text("240")
+
+
+def test_the_picture_keeps_up_with_keys_the_scrubber_and_playing(opened):
+    for _ in range(7):
+        opened.keyboard.press("ArrowRight")
+    assert_shows(opened, 24)
+    opened.locator("#scrubber").fill("50")
+    assert_shows(opened, 110)
+    opened.click("#play")
+    expect(opened.locator("#play")).to_have_text("Play")
+    assert_shows(opened, 128)
+    opened.fill("#number", "44")
+    opened.keyboard.press("Enter")
+    assert_shows(opened, 44)
+
+
+def test_the_worst_frames_are_pictured_and_lead_to_their_frames(opened):
+    def pictured(title):
+        images = opened.locator(f"h3:text('{title}') + div img").all()
+        return [number_in(base64.b64decode(i.get_attribute("src").split(",")[1])) for i in images]
+
+    assert pictured("Least confident") == [70, 110]
+    assert pictured("Furthest from the truth") == [30]
+    opened.locator("#worst button", has_text="Frame 110").click()
+    assert_shows(opened, 110)
+
+
+def test_events_are_listed_and_users_text_stays_text(opened):
+    rows = [
+        row.locator("td").all_text_contents() for row in opened.locator("#events tbody tr").all()
+    ]
+    assert rows == [
+        ["Frame 40", "lost", f"1 {MARKUP}"],
+        ["Frame 50", "found", f"1 {MARKUP}"],
+        ["Frame 60", "new object", "2"],
+        ["Frame 80", "cut", ""],
+        ["Frame 100", "merge", f"2 into 1 {MARKUP}"],
+    ]
+    assert MARKUP in opened.locator("#settings dd").all_text_contents()
+    expect(opened.locator("#facts")).to_contain_text("a&b.tif")
+    expect(opened.locator("#labels .swatch").first).to_have_css(
+        "background-color", "rgb(16, 32, 48)"
+    )
+    assert opened.title() == "run · masktrail report"
+    opened.set_viewport_size({"width": 360, "height": 700})
+    assert opened.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_where_frames_share_a_pixel_a_click_finds_the_worst_and_zoom_parts_them(page, tmp_path):
+    numbers = range(700)
+    run = make_run(tmp_path, numbers, {433: 0.1})
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.goto(masktrail.report(run, temporal=None).as_uri())
+    click_plot(page, "confidence", 434.5 / 700)
+    assert_shows(page, 433, numbers)
+    for _ in range(4):
+        page.click("#zoom-in")
+    click_plot(page, "confidence", 0.65)
+    expect(page.locator("#number")).to_have_value("434")
