@@ -85,7 +85,7 @@ def _episode(seed: int, fusion: Fusion | None, riders: float) -> Iterator[np.nda
     previous, settings = Pyramid(picture), Settings(object_cells=int(rng.integers(10_000, 20_000)))
     follower = Follower({}, Cast(dict.fromkeys(labels, 0), whole_scene), settings, fusion)
     for label in labels:
-        follower.start(label, view_of_mask(previous, truth == label, follower.cells))
+        follower.start(label, view_of_mask(previous, truth == label, follower.budget))
     failures = dict.fromkeys(labels, 0)
     mishaps = {label: Mishaps(rng) for label in labels}
     for picture, truth in frames:
@@ -100,7 +100,7 @@ def _episode(seed: int, fusion: Fusion | None, riders: float) -> Iterator[np.nda
             found, wanted = log_odds > 0, share > 0.5
             wrong = np.sum(found & wanted) < 0.1 * np.sum(found | wanted)
             failures[label] = failures[label] + 1 if wrong else 0
-            yield _crop(rng, seen.planes, share)
+            yield crop(rng, seen.planes, share)
         follower.learn(evidence, beliefs)
         follower.tracks = {k: t for k, t in follower.tracks.items() if failures[k] < PATIENCE}
 
@@ -110,7 +110,7 @@ def _noisy_truth(rng: np.random.Generator, seen: Evidence, share: np.ndarray) ->
     return CERTAIN * (2 * np.where(noise > 0.5, share, seen.expected) - 1)
 
 
-def _crop(rng: np.random.Generator, planes: np.ndarray, share: np.ndarray) -> np.ndarray:
+def crop(rng: np.random.Generator, planes: np.ndarray, share: np.ndarray) -> np.ndarray:
     top, left = (rng.integers(max(side - SIDE, 0) + 1) for side in share.shape)
     stack = np.concatenate([planes / QUANTUM, share[None] * 127])
     inside = np.rint(stack[:, top : top + SIDE, left : left + SIDE]).astype(np.int8)

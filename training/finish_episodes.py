@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from episodes import LEAST_AREA, _crop
+from episodes import LEAST_AREA, crop
 
 from masktrail.cosegmentation.alignment import close_view
 from masktrail.cosegmentation.choice import Claims, guided_choice
@@ -87,7 +87,7 @@ def _follow(
         examples = []
 
         def weigh(planes, window, truth=truth, examples=examples):
-            examples.append(_crop(rng, planes, mask_cover(truth, window) / np.float32(255)))
+            examples.append(crop(rng, planes, mask_cover(truth, window) / np.float32(255)))
             return network(planes, window)
 
         model = Model.learn([key], best[-3:], SETTINGS)

@@ -11,8 +11,8 @@ import numpy as np
 import onnx
 import torch
 from finish_episodes import record
-from fit_fusion import BATCH, _loss
-from network import FusionNetwork, _layer
+from fit_fusion import learn, one_cycle
+from network import FusionNetwork
 
 from masktrail.cosegmentation.finish import WEIGHTS
 from masktrail.cosegmentation.planes import PLANES
@@ -32,55 +32,26 @@ MOST_ALIKE = (
 
 
 def starting_network() -> FusionNetwork:
-    network = FusionNetwork()
     stored = onnx.load(fusion.WEIGHTS).graph.initializer
-    network.load_state_dict({t.name: torch.tensor(onnx.numpy_helper.to_array(t)) for t in stored})
-    old, network.full = network.full[0], _layer(PLANES, 16, size=1)
-    with torch.no_grad():
-        network.full[0].bias.copy_(old.bias)
-        weights = network.full[0].weight.zero_()
-        for theirs, ours in enumerate(MOST_ALIKE):
-            if ours is not None:
-                weights[:, ours] += old.weight[:, theirs]
+    state = {each.name: torch.tensor(onnx.numpy_helper.to_array(each)) for each in stored}
+    old, state["full.0.weight"] = state["full.0.weight"], torch.zeros(16, PLANES, 1, 1)
+    for theirs, ours in enumerate(MOST_ALIKE):
+        if ours is not None:
+            state["full.0.weight"][:, ours] += old[:, theirs]
+    network = FusionNetwork(PLANES)
+    network.load_state_dict(state)
     return network.to(memory_format=torch.channels_last)
 
 
 def fit(output: Path) -> None:
     network, rng, kept = starting_network(), np.random.default_rng(0), []
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, PEAK_RATE, total_steps=ROUNDS * STEPS_PER_ROUND, pct_start=0.05
-    )
-    _export(network, output)
+    schedule = one_cycle(network, PEAK_RATE, ROUNDS * STEPS_PER_ROUND)
+    network.export(output)
     for round_ in range(ROUNDS):
-        kept.extend(record(FIRST_SEED + round_ * EXAMPLES_PER_ROUND, EXAMPLES_PER_ROUND, output))
-        losses = []
-        for _ in range(STEPS_PER_ROUND):
-            loss = _loss(network, _batch(rng, kept))
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-            losses.append(loss.item())
-        _export(network, output)
-        print(f"round {round_ + 1} of {ROUNDS}: loss {np.mean(losses):.4f}", flush=True)
-
-
-def _batch(rng: np.random.Generator, kept: list[np.ndarray]) -> torch.Tensor:
-    examples = []
-    for index in rng.integers(len(kept), size=BATCH):
-        example = kept[index][:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
-        examples.append(example.swapaxes(0, 1) if rng.random() < 0.5 else example)
-    return torch.from_numpy(np.array(examples)).permute(0, 3, 1, 2)
-
-
-def _export(network: FusionNetwork, path: Path) -> None:
-    sides = {"planes": {2: "height", 3: "width"}}
-    example = (torch.zeros(1, PLANES, 64, 64),)
-    torch.onnx.export(
-        network, example, path, dynamo=False, input_names=["planes"], dynamic_axes=sides
-    )
+        kept.append(record(FIRST_SEED + round_ * EXAMPLES_PER_ROUND, EXAMPLES_PER_ROUND, output))
+        loss = learn(network, schedule, rng, kept, STEPS_PER_ROUND)
+        network.export(output)
+        print(f"round {round_ + 1} of {ROUNDS}: loss {loss:.4f}", flush=True)
 
 
 if __name__ == "__main__":

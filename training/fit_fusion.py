@@ -17,6 +17,7 @@ from episodes import QUANTUM, record
 from network import FusionNetwork
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.lr_scheduler import OneCycleLR
 
 from masktrail.propagation.fusion import WEIGHTS
 
@@ -60,10 +61,7 @@ def fit(output: Path, stages: tuple[Stage, Stage] = (WHOLE_OBJECTS, PARTS)) -> N
 
 def _run_stage(network: FusionNetwork, stage: Stage, output: Path, warm: bool) -> None:
     rng = np.random.default_rng(0)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, stage.peak_rate, total_steps=stage.rounds * stage.steps_per_round, pct_start=0.05
-    )
+    schedule = one_cycle(network, stage.peak_rate, stage.rounds * stage.steps_per_round)
 
     def recording(round_: int) -> tuple[int, int, Path | None, float]:
         seed = stage.first_seed + round_ * EXAMPLES_PER_ROUND
@@ -73,25 +71,42 @@ def _run_stage(network: FusionNetwork, stage: Stage, output: Path, warm: bool) -
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as recorder:
         for round_ in range(1, stage.rounds + 1):
             fresh = recorder.submit(record, *recording(round_))
-            losses = []
-            for _ in range(stage.steps_per_round):
-                loss = _loss(network, _batch(rng, kept))
-                optimiser.zero_grad()
-                loss.backward()
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-                optimiser.step()
-                schedule.step()
-                losses.append(loss.item())
+            loss = learn(network, schedule, rng, kept, stage.steps_per_round)
             kept = [*kept, fresh.result()][-ROUNDS_KEPT:]
             network.export(output)
-            print(f"round {round_} of {stage.rounds}: loss {np.mean(losses):.4f}", flush=True)
+            print(f"round {round_} of {stage.rounds}: loss {loss:.4f}", flush=True)
+
+
+def one_cycle(network: FusionNetwork, peak_rate: float, steps: int) -> OneCycleLR:
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
+    return OneCycleLR(optimiser, peak_rate, total_steps=steps, pct_start=0.05)
+
+
+def learn(
+    network: FusionNetwork,
+    schedule: OneCycleLR,
+    rng: np.random.Generator,
+    kept: list[np.ndarray],
+    steps: int,
+) -> float:
+    """Take some steps on the examples so far, and return their mean loss."""
+    losses = []
+    for _ in range(steps):
+        loss = _loss(network, _batch(rng, kept))
+        schedule.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        schedule.optimizer.step()
+        schedule.step()
+        losses.append(loss.item())
+    return float(np.mean(losses))
 
 
 def _batch(rng: np.random.Generator, kept: list[np.ndarray]) -> Tensor:
     """No plane has a direction, so a mirrored or transposed example is as good as a new one."""
     examples = []
     for source in rng.integers(len(kept), size=BATCH):
-        example = kept[source][rng.integers(EXAMPLES_PER_ROUND)]
+        example = kept[source][rng.integers(len(kept[source]))]
         example = example[:: rng.choice([-1, 1]), :: rng.choice([-1, 1])]
         examples.append(example.swapaxes(0, 1) if rng.random() < 0.5 else example)
     return torch.from_numpy(np.array(examples)).permute(0, 3, 1, 2)

@@ -23,9 +23,9 @@ def _doubled(features: Tensor) -> Tensor:
 
 
 class FusionNetwork(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, planes: int = PLANES) -> None:
         super().__init__()
-        self.full = _layer(PLANES, 16, size=1)
+        self.full = _layer(planes, 16, size=1)
         self.half_down = _layer(16, 16, stride=2)
         self.quarter_down = nn.Sequential(_layer(16, 32, stride=2), _layer(32, 32))
         self.eighth = nn.Sequential(_layer(32, 48, stride=2), _layer(48, 48, gap=2), _layer(48, 32))
@@ -44,7 +44,7 @@ class FusionNetwork(nn.Module):
     def export(self, path: Path) -> None:
         free_sides = {"planes": {2: "height", 3: "width"}}
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            example = (torch.zeros(1, PLANES, 64, 64),)
+            example = (torch.zeros(1, self.full[0].in_channels, 64, 64),)
             torch.onnx.export(
                 self, example, path, dynamo=False, input_names=["planes"], dynamic_axes=free_sides
             )

@@ -9,22 +9,21 @@ from masktrail.arrays import Floats, Mask
 from masktrail.cosegmentation.energy import appearance_terms, overlaps
 from masktrail.cosegmentation.forest import figure_chances
 from masktrail.cosegmentation.model import Example, Model, Moment, centre_of, grid_share
-from masktrail.cosegmentation.pool import Pool, nested_pieces
-from masktrail.cosegmentation.proposals import capacities, cut_levels
+from masktrail.cosegmentation.pool import Pool
+from masktrail.cosegmentation.proposals import Problem
 from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.cosegmentation.survey import Survey
 from masktrail.cues.view import View
-from masktrail.graphcut import build_graph
 from masktrail.motion.flow import warp
 from masktrail.motion.window import Window, resample
 
 MATCH_ERROR = 14.0
 """The mean Lab difference after warping at which the flow is half trusted."""
 
-GUIDED_LAMBDAS = np.linspace(-0.75, -0.05, 8)
+GUIDED_LAMBDAS = np.linspace(-0.75, -0.05, 8, dtype=np.float32)
 """A guided cut takes the superpixels whose chance exceeds minus lambda, boundaries aside."""
 
-GUIDED_STIFFNESS = 3.0
+GUIDED_STIFFNESS = 5.0
 GUIDED_SEEDS = 150
 
 RIVAL_WEIGHT, STROKE_WEIGHT = 1.0, 3.0
@@ -139,10 +138,10 @@ def _flow_trust(moment: Moment, last: Example) -> Floats | float:
 def _guided_pool(survey: Survey, chances: Floats) -> Pool:
     areas, borders = survey.superpixels.areas, survey.borders
     costs = GUIDED_STIFFNESS * borders.lengths * survey.similarity
-    graph = build_graph(len(areas), borders.pairs, capacities(costs))
-    levels = cut_levels(graph, chances * areas, areas, GUIDED_LAMBDAS)
+    problem = Problem.of(borders.pairs, costs, chances * areas, areas, GUIDED_LAMBDAS)
+    graph, levels = problem.solve()
     seeds = np.lexsort((-chances, levels))[:GUIDED_SEEDS]
-    starts, nodes = nested_pieces(graph, levels, len(GUIDED_LAMBDAS), areas, seeds)
+    starts, nodes = problem.pieces(graph, levels, seeds)
     # The best superpixel alone keeps the pool from being empty.
     return Pool.joined([Pool(starts, nodes.astype(np.uint16)), Pool.of([seeds[:1]])])
 

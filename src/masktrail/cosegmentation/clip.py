@@ -1,7 +1,7 @@
 """Cosegment a whole clip, after Fu and Xiong's "Figure/Ground Video Segmentation Using Greedy
 Transductive Cosegmentation"."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import numpy as np
 from masktrail.arrays import Image, Labels, label_dtype, unlabelled_value
 from masktrail.cores import usable_cores
 from masktrail.cosegmentation.footage import Footage, in_order
-from masktrail.cosegmentation.hints import Hint, key_numbers
+from masktrail.cosegmentation.hints import Keyframes
 from masktrail.cosegmentation.learning import Learner
 from masktrail.cosegmentation.outline import Sighting, cut_frame
 from masktrail.cosegmentation.seeker import Seeker
@@ -39,12 +39,15 @@ def cosegment_frames(
     keyframes: Mapping[int, Labels],
     settings: CosegmentSettings,
     progress: Callable[[int, int | None], None] | None = None,
+    absent: Mapping[int, Collection[int]] | None = None,
 ) -> Iterator[Segmented]:
     """Every frame's labels, in order. The first comes only when the whole clip has been learnt.
 
     `progress(done, total)` counts in frames, is called on the caller's thread, and may raise.
+    `absent` gives, for keyframes, the ids that are declared not to be there.
     """
-    keys = key_numbers(keyframes, source.size_wh)
+    given = Keyframes(keyframes, absent or {})
+    keys = given.starts(source.size_wh)
     for number in (min(keyframes), max(keyframes)):
         source.frame(number)  # Refuses a frame that is not there.
     report = progress or (lambda done, total: None)
@@ -54,7 +57,7 @@ def cosegment_frames(
         stack.callback(workers.shutdown, cancel_futures=True)
         footage = Footage(source, settings, folder / "surveys")
         sightings = Spool[Sighting](folder / "sightings")
-        learner = Learner(footage, keyframes, settings, Seeker(settings, workers), sightings)
+        learner = Learner(footage, given, settings, Seeker(settings, workers), sightings)
         surveying = stack.enter_context(closing(footage.survey(workers)))
         learning = stack.enter_context(closing(learner.learn(keys)))
         done = 0.0
@@ -69,7 +72,7 @@ def cosegment_frames(
         def label_one(numbered: tuple[int, Image]) -> Segmented:
             number, frame = numbered
             seen = {label: sightings.get(number, label) for label in keys}
-            return _segmented(number, frame, seen, keyframes.get(number), settings)
+            return _segmented(number, frame, seen, given, settings)
 
         frames = stack.enter_context(closing(source.frames(0, footage.count)))
         for result in in_order(workers, label_one, enumerate(frames)):
@@ -82,14 +85,14 @@ def _segmented(
     number: int,
     frame: Image,
     sightings: Mapping[int, Sighting],
-    given: Labels | None,
+    keyframes: Keyframes,
     settings: CosegmentSettings,
 ) -> Segmented:
     labels = cut_frame(frame, sightings, settings.lifted).astype(label_dtype(max(sightings)))
     confidence = {label: round(seen.confidence, 3) for label, seen in sightings.items()}
-    if given is not None:
+    if (given := keyframes.labels.get(number)) is not None:
         for label in sightings:
-            hint = Hint.of(given, label)
+            hint = keyframes.hint(number, label)
             labels[hint.barred & (labels == label)] = 0
             if hint.wanted.any() or hint.barred.all():
                 confidence[label] = 1.0

@@ -8,34 +8,41 @@ from masktrail.cosegmentation.pool import Pool
 from masktrail.cosegmentation.proposals import Cue, propose
 from masktrail.cosegmentation.survey import (
     COLOUR_NOISE,
-    EDGE_FALL,
     FLOW_NOISE,
     Survey,
-    similarity_at,
 )
 
 SNAP_REACH = 5.0
 """Superpixels' widths over which the flow of like colours is averaged."""
+
+MOVEMENT_SCALE = np.float32(4)
+SUPPLE, STIFF = 0.2, 0.45
+"""Stiffnesses of the outline: the first keeps limbs, the second sheds what flow spills onto."""
 
 LIKE_THE_SEED, UNLIKE_THE_GROUND = 10.0, 0.5
 """Tolerances for `plant_seeds`: the first finds plain objects, the second those of many parts."""
 
 
 def frame_pool(survey: Survey, most: int) -> Pool:
+    return propose(survey.superpixels, survey.borders, frame_cues(survey), most)
+
+
+def frame_cues(survey: Survey) -> list[Cue]:
     colours = survey.features[:, :3] / np.float32(COLOUR_NOISE)
-    cues = [Cue([colours], survey.similarity, LIKE_THE_SEED)]
+    cues = [Cue([colours], survey.similarity, SUPPLE, LIKE_THE_SEED)]
     if survey.links:
         noise = FLOW_NOISE + float(np.median(np.linalg.norm(survey.parallax, axis=1)))
         flow = np.arcsinh(survey.parallax / np.float32(2 * noise)) * np.float32(4)
         snapped = _snapped(flow, colours, survey)
-        first, second = survey.borders.pairs.T
-        steps = np.linalg.norm(snapped[first] - snapped[second], axis=1)
-        similarity = similarity_at(EDGE_FALL * survey.borders.strengths + steps / 2)
+        steps = np.linalg.norm(np.subtract(*snapped[survey.borders.pairs.T]), axis=1)
+        with_flow = survey.similarity * np.exp(-steps / 4)
+        speed, change = (survey.features[:, [k]] * MOVEMENT_SCALE for k in (-2, -1))
         cues += [
-            Cue([colours, flow, snapped], similarity, UNLIKE_THE_GROUND),
-            Cue([np.hstack([colours, snapped])], similarity, UNLIKE_THE_GROUND),
+            Cue([colours, flow, snapped], with_flow, STIFF, UNLIKE_THE_GROUND),
+            Cue([np.hstack([colours, snapped])], with_flow, SUPPLE, UNLIKE_THE_GROUND),
+            Cue([colours, speed, change], survey.similarity, STIFF, UNLIKE_THE_GROUND),
         ]
-    return propose(survey.superpixels, survey.borders, cues, most)
+    return cues
 
 
 def _snapped(flow: Floats, colours: Floats, survey: Survey) -> Floats:

@@ -1,4 +1,4 @@
-"""An edge map from gradients of brightness, colour and texture, in place of gPb."""
+"""An edge map from gradients of brightness and colour, in place of gPb."""
 
 import cv2
 import numpy as np
@@ -6,9 +6,11 @@ import numpy as np
 from masktrail.arrays import Floats, Image
 from masktrail.cues.local import CHROMA_WEIGHT
 
-SCALES = (0.8, 2.0)
+EDGE_SCALE = 0.7
+"""Coarser gradients are wider than a superpixel's rim, and leave a halo around each proposal."""
+
 TEXTURE_SCALE = 3.0
-"""Cells over which the fine gradients' strength is averaged, as a measure of texture."""
+"""Cells over which the gradients' strength is averaged, as a measure of texture."""
 
 
 def blurred(planes: Floats, sigma: float) -> Floats:
@@ -30,9 +32,7 @@ def weighted_lab(lab: Image) -> Floats:
 
 
 def edge_map(lab: Image) -> Floats:
-    """About 1 on an average edge of this picture. Inside a busy texture, edges count for less."""
-    colours = weighted_lab(lab)
-    fine, coarse = (steepness(blurred(colours, scale)) * np.float32(scale) for scale in SCALES)
-    texture = blurred(fine, TEXTURE_SCALE)
-    strength = fine + coarse + steepness(texture) * np.float32(TEXTURE_SCALE)
-    return np.asarray(strength / (2 * (texture + fine.mean()) + 1), np.float32)
+    """Each gradient against those around it, so that edges inside a texture count for less."""
+    strength = steepness(blurred(weighted_lab(lab), EDGE_SCALE))
+    usual = blurred(strength, TEXTURE_SCALE) + strength.mean()
+    return np.asarray(strength / np.maximum(usual, 1e-3), np.float32)

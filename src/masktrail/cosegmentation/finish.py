@@ -12,6 +12,7 @@ from masktrail.cosegmentation.alignment import window_around
 from masktrail.cosegmentation.choice import Choice
 from masktrail.cosegmentation.model import Example, Model, Moment, centre_of
 from masktrail.cosegmentation.planes import gather_planes
+from masktrail.cues.cohesion import STRAY_COST, strays
 from masktrail.cues.view import View
 from masktrail.motion.window import Bounds, Window, resample
 
@@ -20,6 +21,9 @@ CERTAIN = 8.0
 PASSES = 3
 SETTLED = 0.85
 """A pass whose result overlaps its guess by this much is the last."""
+
+UNGUESSED = 0.1
+"""What a cell outside the guess adds to the weight of its piece. A light piece is a stray."""
 
 Weigh = Callable[[Floats, Window], Floats]
 """Gives log-odds for the planes of a window."""
@@ -50,6 +54,7 @@ def finish(
         share = resample(view.share, view.window, window, outside=0)
         guess = View(window, moment.frame.lab(window), share)
         odds = weigh(gather_planes(moment, model, last, guess, choice.chances), window)
+        odds -= STRAY_COST * strays((odds > 0) * (share + np.float32(UNGUESSED)))
         view = View(window, guess.lab, 1 / (1 + np.exp(-2 * odds)))
         found, guessed = odds > 0, guess.mask
         if not found.any() or (found & guessed).sum() > SETTLED * (found | guessed).sum():

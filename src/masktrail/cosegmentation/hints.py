@@ -1,6 +1,6 @@
 """What the user's keyframes say about each object."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -25,40 +25,49 @@ class Hint(NamedTuple):
     wanted: Mask
     barred: Mask
 
-    @classmethod
-    def of(cls, labels: Labels, label: int) -> "Hint":
-        """A 0 speaks only for the keyframe's own ids, or for all when it has none."""
-        wanted, zero = labels == label, labels == 0
-        objects = ~zero & (labels != unlabelled_value(labels))
-        speaks = wanted.any() or not objects.any()
-        return cls(wanted, (objects | zero if speaks else objects) & ~wanted)
-
     def is_outlined(self) -> bool:
         """Whether it shows the object's extent, rather than strokes inside it."""
         around = (cv2.dilate(self.wanted.view(np.uint8), _CROSS) > 0) & ~self.wanted
         return bool(2 * np.count_nonzero(around & self.barred) >= np.count_nonzero(around))
 
 
-def key_numbers(keyframes: Mapping[int, Labels], size_wh: tuple[int, int]) -> dict[int, list[int]]:
-    """For each id, the frames that its model starts from.
+class Keyframes(NamedTuple):
+    """By frame number: the user's labels, and the ids that they declared absent."""
 
-    They are those that outline it, or if none does, all that have strokes of it.
-    """
-    shown: dict[int, list[int]] = {}
-    for number, labels in sorted(keyframes.items()):
-        if labels.shape != size_wh[::-1] or labels.dtype not in (np.uint8, np.uint16):
-            raise InputError(
-                f"The mask of frame {number} is {labels.dtype} of shape {labels.shape}; "
-                f"give uint8 or uint16 of shape {size_wh[::-1]}."
-            )
-        for label in set(np.unique(labels).tolist()) - {0, unlabelled_value(labels)}:
-            shown.setdefault(label, []).append(number)
-    if not shown:
-        raise InputError("No mask shows an object. Label one, with an id other than 0.")
-    return {
-        label: [n for n in numbers if Hint.of(keyframes[n], label).is_outlined()] or numbers
-        for label, numbers in sorted(shown.items())
-    }
+    labels: Mapping[int, Labels]
+    absent: Mapping[int, Collection[int]]
+
+    def hint(self, number: int, label: int) -> Hint:
+        """A 0 speaks only for the keyframe's own ids, or for all when it names none."""
+        labels, absent = self.labels[number], self.absent.get(number, ())
+        zero = labels == 0
+        objects = ~zero & (labels != unlabelled_value(labels))
+        wanted = objects & (labels == label)
+        if label in absent:
+            return Hint(wanted, ~wanted)
+        speaks = wanted.any() or not (objects.any() or absent)
+        return Hint(wanted, (objects | zero if speaks else objects) & ~wanted)
+
+    def starts(self, size_wh: tuple[int, int]) -> dict[int, list[int]]:
+        """For each id, the frames that its model starts from.
+
+        They are those that outline it, or if none does, all that have strokes of it.
+        """
+        shown: dict[int, list[int]] = {}
+        for number, labels in sorted(self.labels.items()):
+            if labels.shape != size_wh[::-1] or labels.dtype not in (np.uint8, np.uint16):
+                raise InputError(
+                    f"The mask of frame {number} is {labels.dtype} of shape {labels.shape}; "
+                    f"give uint8 or uint16 of shape {size_wh[::-1]}."
+                )
+            for label in set(np.unique(labels).tolist()) - {0, unlabelled_value(labels)}:
+                shown.setdefault(label, []).append(number)
+        if not shown:
+            raise InputError("No mask shows an object. Label one, with an id other than 0.")
+        return {
+            label: [n for n in numbers if self.hint(n, label).is_outlined()] or numbers
+            for label, numbers in sorted(shown.items())
+        }
 
 
 def completed(hint: Hint, frame: Pyramid, grid: Window) -> Mask:

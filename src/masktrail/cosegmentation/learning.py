@@ -5,11 +5,10 @@ from contextlib import closing
 
 import numpy as np
 
-from masktrail.arrays import Labels
 from masktrail.cosegmentation.alignment import close_view
 from masktrail.cosegmentation.finish import CERTAIN
 from masktrail.cosegmentation.footage import Footage
-from masktrail.cosegmentation.hints import Hint, completed
+from masktrail.cosegmentation.hints import Keyframes, completed
 from masktrail.cosegmentation.model import Example, Model, Moment
 from masktrail.cosegmentation.outline import Sighting
 from masktrail.cosegmentation.seeker import Quarry, Seeker
@@ -23,7 +22,7 @@ class Learner:
     def __init__(
         self,
         footage: Footage,
-        keyframes: Mapping[int, Labels],
+        keyframes: Keyframes,
         settings: CosegmentSettings,
         seeker: Seeker,
         sightings: Spool[Sighting],
@@ -34,7 +33,7 @@ class Learner:
     def learn(self, key_numbers: Mapping[int, Sequence[int]]) -> Generator[float, None, None]:
         """Run every round. Yields after each frame how much of a frame's round that was."""
         keys: dict[int, list[Example]] = {label: [] for label in key_numbers}
-        for number in sorted(self._keyframes):
+        for number in sorted(self._keyframes.labels):
             (moment,) = self._footage.moments(range(number, number + 1))
             for label in (label for label in keys if number in key_numbers[label]):
                 keys[label].append(self._key_example(moment, label))
@@ -49,7 +48,7 @@ class Learner:
             yield from self._sweep(range(max(ends) - 1, -1, -1), models, best)
 
     def _key_example(self, moment: Moment, label: int) -> Example:
-        hint = Hint.of(self._keyframes[moment.number], label)
+        hint = self._keyframes.hint(moment.number, label)
         mask = completed(hint, moment.frame, moment.survey.grid)
         view = close_view(moment.frame, mask, self._settings.object_cells)
         odds = (2 * view.share - 1) * np.float32(CERTAIN)
@@ -67,13 +66,13 @@ class Learner:
         last: dict[int, Example] = {}
         with closing(self._footage.moments(numbers)) as moments:
             for moment in moments:
-                given, quarries = self._keyframes.get(moment.number), {}
+                given, quarries = moment.number in self._keyframes.labels, {}
                 for label, model in models.items():
                     key = model.nearest_key(moment.number)
                     if moment.number - key.number == numbers.step:
                         last[label] = key
                     if (moment.number - key.number) * numbers.step > 0:
-                        hint = None if given is None else Hint.of(given, label)
+                        hint = self._keyframes.hint(moment.number, label) if given else None
                         quarries[label] = Quarry(model, last[label], hint)
                 for label, (sighting, example) in self._seeker.seek(moment, quarries).items():
                     self._sightings.put(sighting, moment.number, label)

@@ -10,6 +10,7 @@ from masktrail.arrays import Floats, Mask
 from masktrail.compiled import kernel
 from masktrail.cosegmentation.superpixels import Nodes
 from masktrail.graphcut import Graph
+from masktrail.graphcut.graph import Integers
 
 Starts = NDArray[np.int64]
 
@@ -60,7 +61,7 @@ class Pool(NamedTuple):
 
 @kernel
 def nested_pieces(
-    graph: Graph, levels: NDArray[np.int32], count: int, areas: Floats, seeds: NDArray[np.int64]
+    graph: Graph, levels: NDArray[np.int32], count: int, areas: Integers, seeds: NDArray[np.int64]
 ) -> tuple[Starts, NDArray[np.int64]]:
     """For each seed, its connected piece of each of `count` nested cuts, as `Pool`'s two arrays.
 

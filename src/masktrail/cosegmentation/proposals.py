@@ -13,24 +13,23 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Floats
 from masktrail.compiled import kernel
-from masktrail.cosegmentation.pool import Pool, nested_pieces
-from masktrail.cosegmentation.seeds import Squares, lay_squares, plant_seeds
+from masktrail.cosegmentation.pool import Pool, Starts, nested_pieces
+from masktrail.cosegmentation.seeds import Indices, Squares, lay_squares, plant_seeds
 from masktrail.cosegmentation.superpixels import Borders, Superpixels
 from masktrail.graphcut import Graph, build_graph, parametric_cuts
+from masktrail.graphcut.graph import Integers
+from masktrail.graphcut.parametric import Levels
 
 REACHES = (0.08, 0.15, 0.28, 0.48)
 """Half the side of a seed's square, in each grid, as a share of the root of the frame's area."""
 
-LAMBDAS = np.linspace(-0.6, 0.6, 11)
+LAMBDAS = np.linspace(-0.6, 0.6, 13, dtype=np.float32)
 """What a cell gains by being figure. Its own term, a of equation 5, lies from -1 to 1."""
-
-STIFFNESS = 0.1
-"""The cost of a cell of outline where there is no edge, as a share of the reach."""
 
 UNIT = 256
 """Capacities are whole multiples of one over this."""
 
-FORCED = 2**40
+FORCED = 2.0**32
 
 
 class Cue(NamedTuple):
@@ -40,8 +39,35 @@ class Cue(NamedTuple):
     """Each is `(N, D)`, scaled so that a distance of 1 is noise."""
     similarity: Floats
     """g of equation 5 on each border, from 0 to 1."""
+    stiffness: float
+    """The cost of a cell of outline where there is no edge, as a share of the reach."""
     tolerance: float
     """See `plant_seeds`."""
+
+
+class Problem(NamedTuple):
+    """Equation 5 in whole numbers, as `build_graph` and `parametric_cuts` take it."""
+
+    edges: Integers
+    capacities: Integers
+    excess: NDArray[np.int64]
+    areas: Integers
+    values: Integers
+
+    @classmethod
+    def of(
+        cls, edges: Integers, costs: Floats, gains: Floats, areas: Floats, lambdas: Floats
+    ) -> "Problem":
+        """An infinite gain forces a node to be figure."""
+        excess = _whole(np.clip(gains, -FORCED, FORCED))
+        return cls(edges, _whole(costs), excess, areas.astype(np.int64), _whole(lambdas))
+
+    def solve(self) -> tuple[Graph, Levels]:
+        graph = build_graph(len(self.areas), self.edges, self.capacities)
+        return graph, parametric_cuts(graph, self.excess.copy(), self.areas, self.values)
+
+    def pieces(self, graph: Graph, levels: Levels, seeds: Indices) -> tuple[Starts, Indices]:
+        return nested_pieces(graph, levels, len(self.values), self.areas, seeds)
 
 
 def propose(superpixels: Superpixels, borders: Borders, cues: Sequence[Cue], most: int) -> Pool:
@@ -51,7 +77,9 @@ def propose(superpixels: Superpixels, borders: Borders, cues: Sequence[Cue], mos
         reach = share * math.sqrt(superpixels.nodes.size)
         squares = lay_squares(superpixels, borders, reach)
         for cue in cues:
-            pool = _solve(squares, superpixels, borders, cue, reach).distinct()
+            problem, seeds = pose(squares, superpixels, borders, cue, reach)
+            starts, copies = problem.pieces(*problem.solve(), seeds)
+            pool = Pool(starts, squares.members.nodes[copies]).distinct()
             outlines = _outline_similarity(pool, borders, cue.similarity, len(superpixels.areas))
             found.append((pool, np.argsort(np.argsort(outlines, kind="stable"))))
     pool = Pool.joined([pool for pool, _ in found])
@@ -60,37 +88,28 @@ def propose(superpixels: Superpixels, borders: Borders, cues: Sequence[Cue], mos
     return pool.keeping(np.argsort(order) < most).distinct()
 
 
-def cut_levels(graph: Graph, gains: Floats, areas: Floats, lambdas: Floats) -> NDArray[np.int32]:
-    """`parametric_cuts` for real numbers. An infinite gain forces a node."""
-    excess = np.rint(np.clip(gains * UNIT, -FORCED, FORCED)).astype(np.int64)
-    values = np.rint(lambdas * UNIT).astype(np.int64)
-    return parametric_cuts(graph, excess, areas.astype(np.int64), values)
-
-
-def capacities(costs: Floats) -> NDArray[np.int64]:
-    return np.asarray(np.rint(costs * UNIT), np.int64)
-
-
-def _solve(
+def pose(
     squares: Squares, superpixels: Superpixels, borders: Borders, cue: Cue, reach: float
-) -> Pool:
+) -> tuple[Problem, Indices]:
+    """The problems of one grid as one, and their seeds."""
     nodes = squares.members.nodes
     areas = superpixels.areas[nodes]
-    costs = np.asarray(STIFFNESS * reach * borders.lengths * cue.similarity, np.float32)
+    costs = np.asarray(cue.stiffness * reach * borders.lengths * cue.similarity, np.float32)
     leaving, border = squares.exits.T
     seeds, leanings = plant_seeds(squares, cue.fields, cue.tolerance)
     gains = (leanings * areas - np.bincount(leaving, costs[border], len(nodes))).astype(np.float32)
     gains[seeds] = np.inf
-    graph = build_graph(len(nodes), squares.edges, capacities(costs)[squares.borders])
-    levels = cut_levels(graph, gains, areas, LAMBDAS)
-    starts, copies = nested_pieces(graph, levels, len(LAMBDAS), areas, seeds)
-    return Pool(starts, nodes[copies])
+    return Problem.of(squares.edges, costs[squares.borders], gains, areas, LAMBDAS), seeds
+
+
+def _whole(values: Floats) -> NDArray[np.int64]:
+    return np.asarray(np.rint(values * UNIT), np.int64)
 
 
 def _outline_similarity(pool: Pool, borders: Borders, similarity: Floats, count: int) -> Floats:
     """The mean of g along each proposal's outline, by which CPMC also thins its pool."""
-    lengths = build_graph(count, borders.pairs, capacities(borders.lengths))
-    costs = build_graph(count, borders.pairs, capacities(borders.lengths * similarity))
+    lengths = build_graph(count, borders.pairs, _whole(borders.lengths))
+    costs = build_graph(count, borders.pairs, _whole(borders.lengths * similarity))
     return np.asarray((_cut(costs, pool) + 1) / (_cut(lengths, pool) + 1), np.float32)
 
 

@@ -17,6 +17,9 @@ from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import mask_cover
 
+LEAST_CONFIDENCE = 0.3
+"""A finished winner that is less likely than this to be right is taken for something else."""
+
 SURE_LIKENESS = 0.7
 """A colour kernel of this much with the model gives no cause for doubt."""
 
@@ -85,10 +88,13 @@ class Seeker:
         figures = (each.histograms.figure[:COLOURS] for each in (example, model))
         likeness = choice.overlap if settings.motion_only else chi_square_kernel(*figures)
         least = 0.0 if settings.motion_only else settings.least_likeness
-        if likeness <= least and not (hint is not None and hint.wanted.any()):
+        drawn = hint is not None and hint.wanted.any()
+        if likeness <= least and not drawn:
             return _absent(likeness)
-        sureness = _expected_overlap(odds) if settings.lifted else (1 + choice.overlap) / 2
+        sureness = _expected_overlap(odds) if settings.lifted else (3 + choice.overlap) / 4
         confidence = sureness * min(likeness / SURE_LIKENESS, 1)
+        if settings.lifted and confidence < LEAST_CONFIDENCE and not drawn:
+            return _absent(likeness)
         return Found(Sighting(view.window, odds, confidence), example)
 
 

@@ -18,7 +18,7 @@ class CosegmentSettings(Options):
     """A frame with more pixels is shrunk to this many for its proposals."""
     superpixels: int = ranged(2_800, 100, 15_000)
     """About how many nodes the graph of equation 5 has."""
-    most_proposals: int = ranged(1_500, 10, 20_000)
+    most_proposals: int = ranged(2_000, 10, 20_000)
     """The size of a frame's pool."""
     object_cells: int = ranged(16_000, 4_000, 200_000)
     """Cells in the window in which a winner is finished."""

@@ -1,4 +1,4 @@
-"""All that is worked out once for a frame, whatever the object: superpixels, flow and histograms."""
+"""What is worked out once for a frame, whatever the object: superpixels, flow and histograms."""
 
 import math
 from collections.abc import Mapping
@@ -26,10 +26,10 @@ from masktrail.motion.window import Motion, Window
 COLOUR_NOISE, FLOW_NOISE = 8.0, 0.6
 """Differences between superpixels that mean nothing, in weighted Lab and in cells."""
 
-EDGE_FALL = 2.5
-"""g of equation 5 is the exponential of minus this times the edge map."""
+EDGE_FALL, COLOUR_FALL = 2.0, 0.5
+"""How g of equation 5 falls with the edge map, and with the step in colour between two nodes."""
 
-LEAST_SIMILARITY = 0.02
+LEAST_SIMILARITY = 0.005
 CONTEXT_SCALES = (3.0, 7.0)
 """Cells over which a superpixel's surroundings are averaged to describe it."""
 
@@ -79,7 +79,6 @@ def survey_frame(
     lab = to_lab(rgb)
     superpixels = find_superpixels(lab, settings.superpixels)
     borders = find_borders(superpixels, edge_map(lab))
-    similarity = similarity_at(EDGE_FALL * borders.strengths)
     counts = Counts.of(superpixels, rgb, word_map(lab, codebook), len(codebook))
 
     links, parallaxes, changes = {}, [], []
@@ -94,6 +93,8 @@ def survey_frame(
         changes.append(superpixels.means(change).sum(1))
 
     seen = superpixels.means(looks(lab))
+    steps = np.linalg.norm(np.subtract(*seen[borders.pairs.T, :3]), axis=1) / COLOUR_NOISE
+    similarity = LEAST_SIMILARITY + np.exp(-EDGE_FALL * borders.strengths - COLOUR_FALL * steps)
     movement = np.zeros((len(seen), 2), np.float32)
     if links:
         speeds = np.linalg.norm(parallaxes, axis=2).min(0)
@@ -111,10 +112,6 @@ def looks(lab: Image, scale: float = 1.0) -> Floats:
     return np.dstack(
         [colours, a + b, a - b, texture, blurred(texture, scale * TEXTURE_SCALE), *context]
     )
-
-
-def similarity_at(contrast: Floats) -> Floats:
-    return np.asarray(LEAST_SIMILARITY + (1 - LEAST_SIMILARITY) * np.exp(-contrast), np.float32)
 
 
 def _against_median(values: Floats) -> Floats:

@@ -1,0 +1,161 @@
+"""Cosegmentation against Fu and Xiong's table 1, against `fast` across jumps, and its speed."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+
+import maxflow
+import numpy as np
+from clips import Clip, Outcome, clips, markdown, measure
+from PIL import Image
+
+import masktrail
+from masktrail.cores import usable_cores
+from masktrail.cosegmentation.contrasts import frame_cues
+from masktrail.cosegmentation.footage import Footage
+from masktrail.cosegmentation.proposals import REACHES, Problem, pose
+from masktrail.cosegmentation.seeds import lay_squares
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.media import open_source
+from masktrail.metrics import score_masks
+from masktrail.metrics.region import region_similarity
+from masktrail.motion.window import frame_window, resample
+
+PAPER = {
+    "The paper's method": (911, 1321, 1850, 571, 490),
+    "The paper's motion only": (1311, 1335, 1957, 652, 477),
+    "The paper's best proposal": (869, 657, 1820, 489, 317),
+}
+METHODS = {
+    "`--published`": CosegmentSettings(published=True),
+    "`--motion-only`": CosegmentSettings(motion_only=True),
+    "Default": CosegmentSettings(),
+}
+TIMED_CLIPS = ("cheetah", "monkeydog")
+"""Those of 320x240."""
+
+JUMP = 10
+REPEATS = 3
+
+
+def table() -> str:
+    return "\n\n".join([segtrack_table(), jumps_table(), parametric_table()])
+
+
+def segtrack_table() -> str:
+    collection = clips("segtrack")
+    rows = [[name, *counts, sum(counts), ""] for name, counts in PAPER.items()]
+    for name, settings in METHODS.items():
+        outcomes = {clip.name: _cosegment(clip, settings) for clip in collection}
+        timed = [outcomes[name] for name in TIMED_CLIPS]
+        speed = sum(each.scores.frames for each in timed) / sum(each.seconds for each in timed)
+        rows.append([name, *_counts([each.scores for each in outcomes.values()]), f"{speed:.1f}"])
+    rows.append(["Best proposal in the pool", *_counts([_best(clip) for clip in collection]), ""])
+    names = [clip.name for clip in collection]
+    return markdown(["`segtrack` wrong pixels (J)", *names, "Sum", "frames/s at 320x240"], rows)
+
+
+def jumps_table() -> str:
+    """J over every frame after the first: a clip this short cannot spare its last."""
+    scores = {}
+    for clip in clips("davis"):
+        frames = [np.array(Image.open(path)) for path in clip.frame_files()[::JUMP]]
+        truths = clip.truths()[::JUMP]
+        scores[clip.name] = [
+            mean(
+                region_similarity(result.labels > 0, truth > 0)
+                for result, truth in list(zip(method(frames, {0: truths[0]}), truths, strict=True))[
+                    1:
+                ]
+            )
+            for method in (masktrail.propagate, masktrail.cosegment)
+        ]
+    scores["Mean"] = np.mean(list(scores.values()), 0)
+    rows = ([name, *(f"{j:.3f}" for j in pair)] for name, pair in scores.items())
+    return markdown(["`davis` J, every tenth frame", "`propagate`, `fast`", "`cosegment`"], rows)
+
+
+def parametric_table() -> str:
+    """CPU time on all the problems that one frame poses, each the best of a few runs."""
+    rows = []
+    for clip in clips("segtrack"):
+        problems = _problems(clip)
+        ours = min(_seconds(lambda: [p.solve() for p in problems]) for _ in range(REPEATS))  # noqa: B023
+        peer, solving = min(_afresh(problems) for _ in range(REPEATS))
+        times = (f"{1000 * seconds:.0f}" for seconds in (peer, solving, ours))
+        rows.append([clip.name, *times, f"{peer / ours:.1f}x"])
+    header = ["PyMaxflow afresh (ms)", "Of which solving", "Ours (ms)", "Speed-up"]
+    return markdown(["A frame's parametric cuts, with graph building", *header], rows)
+
+
+def _cosegment(clip: Clip, settings: CosegmentSettings) -> Outcome:
+    def method(clip: Clip, output: Path) -> object:
+        masks = {0: clip.truth_files()[0]}
+        return masktrail.cosegment_to_folder(clip.frames, masks, output, settings)
+
+    return measure(method, clip)
+
+
+def _counts(scores: list[masktrail.Scores]) -> list[str]:
+    total = sum(each.wrong_pixels for each in scores)
+    return [*(f"{each.wrong_pixels:.0f} ({each.j:.2f})" for each in scores), f"{total:.0f}"]
+
+
+@contextmanager
+def _surveyed(frames: list[np.ndarray] | Path) -> Iterator[Footage]:
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(usable_cores()) as workers:
+        footage = Footage(open_source(frames), CosegmentSettings(), Path(folder) / "surveys")
+        list(footage.survey(workers))
+        yield footage
+
+
+def _best(clip: Clip) -> masktrail.Scores:
+    """The scores of the proposals with the fewest wrong pixels, chosen with the truth."""
+    pairs = []
+    with _surveyed(clip.frames) as footage:
+        for moment, truth in zip(footage.moments(range(footage.count)), clip.truths(), strict=True):
+            superpixels, pool, whole = (
+                moment.survey.superpixels,
+                moment.pool,
+                frame_window(truth.shape),
+            )
+            inside = superpixels.sums(resample((truth > 0).astype(np.float32), whole, footage.grid))
+            members = pool.members(int(pool.sums(superpixels.areas - 2 * inside).argmin()))
+            mask = np.isin(superpixels.nodes, members).astype(np.float32)
+            pairs.append(((resample(mask, footage.grid, whole) > 0.5).view(np.uint8), truth))
+    return score_masks(pairs)
+
+
+def _problems(clip: Clip) -> list[Problem]:
+    with _surveyed([np.array(Image.open(path)) for path in clip.frame_files()[4:7]]) as footage:
+        ((*_, survey, _),) = footage.moments(range(1, 2))
+    problems, graph = [], (survey.superpixels, survey.borders)
+    for reach in np.multiply(REACHES, math.sqrt(survey.superpixels.nodes.size)):
+        squares = lay_squares(*graph, reach)
+        problems += [pose(squares, *graph, cue, reach)[0] for cue in frame_cues(survey)]
+    return problems
+
+
+def _afresh(problems: list[Problem]) -> tuple[float, float]:
+    """The seconds that PyMaxflow takes in all, and in its solver alone."""
+    start, solving = time.process_time(), 0.0
+    for edges, capacities, excess, areas, values in problems:
+        for value in values:
+            terminals, graph = excess + value * areas, maxflow.GraphFloat(len(areas), len(edges))
+            nodes = graph.add_nodes(len(areas))
+            graph.add_grid_tedges(nodes, terminals.clip(min=0), (-terminals).clip(min=0))
+            graph.add_edges(edges[:, 0], edges[:, 1], capacities, capacities)
+            solving += _seconds(graph.maxflow)
+            graph.get_grid_segments(nodes)
+    return time.process_time() - start, solving
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start

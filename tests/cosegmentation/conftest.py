@@ -1,0 +1,38 @@
+import cv2
+import numpy as np
+import pytest
+
+from masktrail.cosegmentation.settings import CosegmentSettings
+from masktrail.cosegmentation.survey import survey_frame, working_grid
+from masktrail.cosegmentation.words import learn_codebook
+from masktrail.motion.pyramid import to_lab
+
+
+@pytest.fixture(scope="session")
+def quick():
+    """Settings that suit the 176x120 clips of `puppets`."""
+    return CosegmentSettings(superpixels=350, object_cells=6000, words=12, most_proposals=400)
+
+
+@pytest.fixture(scope="session")
+def survey_of(quick):
+    """Surveys the middle one of three frames."""
+
+    def make(frames):
+        grid = working_grid(frames[1].shape[1::-1], quick.frame_cells)
+        codebook = learn_codebook([to_lab(frames[1])], 1, quick.words)
+        return survey_frame(grid, frames[1], {-1: frames[0], 1: frames[2]}, codebook, quick)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def card(puppets, survey_of):
+    """A frame with a moving red card: its picture, the card's mask, and its survey."""
+    frames, truths = puppets(3, (2, (200, 60, 50), 50, 30, 40, 50, 4))
+    return frames[1], truths[1] == 2, survey_of(frames)
+
+
+@pytest.fixture(scope="session")
+def is_connected():
+    return lambda mask: cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)[0] == 2
