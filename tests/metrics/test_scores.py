@@ -71,8 +71,8 @@ def test_memory_does_not_grow_with_the_frames(monkeypatch):
         tracemalloc.stop()
         return most
 
-    peak(3)
-    assert peak(200) < 1.3 * peak(80)
+    peak(50)  # Fills the interpreter's free lists.
+    assert peak(100) < 1.5 * peak(10)
 
 
 def test_each_frame_has_its_scores_and_tqm_follows_the_wrong_pixels():

@@ -55,7 +55,8 @@ def shoot_film(
 ) -> Film:
     """Write the video as WebM, which needs no licensed codec in the browser."""
     record = findings.run.record
-    film = Film(_size(record.source.width, record.source.height, len(record.frames)), {}, ())
+    width = record.source.width * float(findings.source.pixel_aspect if findings.source else 1)
+    film = Film(_size(width, record.source.height, len(record.frames)), {}, ())
     areas: Spool[dict[int, int]] = Spool()
 
     def drawn() -> Generator[Image, None, None]:
@@ -87,7 +88,7 @@ def shoot_film(
     return film._replace(areas=areas)
 
 
-def _size(width: int, height: int, frames: int) -> tuple[int, int]:
+def _size(width: float, height: int, frames: int) -> tuple[int, int]:
     """Both sides are even, as 4:2:0 prefers."""
     pixels = max(MOST_PIXELS * min(SHORT_RUN / frames, 1), LEAST_PIXELS)
     most = MOST_ENLARGEMENT if frames <= SHORT_RUN else 1

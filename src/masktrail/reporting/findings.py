@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from PIL import ImageColor
 
 from masktrail.arrays import Labels
 from masktrail.drawing import label_colours
@@ -46,7 +47,7 @@ class Findings:
         chosen = {}
         for label, name in self.run.record.labels.items():
             if name.colour:
-                red, green, blue = bytes.fromhex(name.colour.removeprefix("#"))
+                red, green, blue, *_ = ImageColor.getrgb(name.colour)
                 chosen[label] = (red, green, blue)
         return chosen
 
