@@ -48,12 +48,7 @@ def table() -> str:
         ["Two single-core workers", f"{two.seconds:.1f} s, {speed_up}"],
         ["The same batch again, all finished", f"{again.seconds:.2f} s"],
     ]
-    # The first video of a worker also pays for loading the kernels and the model.
-    longer = max(accurate.videos.values(), key=lambda video: video.frames)
-    costs = [
-        _cost("fast", list(two.videos.values())),
-        _cost("accurate", [video for video in accurate.videos.values() if video is not longer]),
-    ]
+    costs = [_cost("fast", two), _cost("accurate", accurate)]
     header = [
         "Preset",
         "CPU ms a frame",
@@ -63,7 +58,8 @@ def table() -> str:
     return markdown(["What", "Measured"], scaling) + "\n\n" + markdown(header, costs)
 
 
-def _cost(preset: str, videos: list) -> list[str]:
+def _cost(preset: str, batch) -> list[str]:
+    videos = batch.videos.values()
     seconds = sum(video.cpu_seconds for video in videos) / sum(video.frames for video in videos)
     core_hours = HOURS * FRAMES_PER_SECOND * seconds
     return [

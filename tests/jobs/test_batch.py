@@ -45,6 +45,12 @@ def test_a_script_needs_no_main_guard(folders, tmp_path):
     assert subprocess.check_output([sys.executable, script, *folders], text=True) == "[]\n"
 
 
+def test_a_model_that_cannot_load_ends_the_batch(folders):
+    settings = masktrail.Settings(use_model=True, model=str(folders[1]))
+    with pytest.raises(masktrail.MasktrailError, match=r"config\.json|needs torch"):
+        masktrail.batch(*folders, settings, workers=1)
+
+
 def test_mistakes_are_refused_before_anything_is_written(folders, squares):
     videos, masks, output = folders
     masktrail.propagate_to_folder(videos / "a", [masks / "a.png"], squares.run)

@@ -40,6 +40,15 @@ def test_masks_take_the_resolution_of_the_frames(tmp_path):
     assert found(tmp_path, "JPEGImages/1080p", None)["bear"][1] == "Annotations/1080p/bear"
 
 
+def test_a_data_sets_folders_may_be_links(tmp_path):
+    tree(tmp_path, "disk1/480p/bear/00000.jpg", "disk2/480p/bear/00000.png")
+    (tmp_path / "JPEGImages").symlink_to(tmp_path / "disk1")
+    with pytest.raises(InputError, match="no masks in"):
+        found(tmp_path, "JPEGImages", None)
+    (tmp_path / "Annotations").symlink_to(tmp_path / "disk2")
+    assert found(tmp_path, "JPEGImages", None)["bear"][1] == "Annotations/480p/bear"
+
+
 def test_a_plain_folder_with_the_usual_litter(tmp_path):
     videos = {"clip 2": "clip 2.MOV", "clip 10": "clip 10.mp4", "odd": "odd.cine", "v1.2": "v1.2"}
     litter = ["notes.txt", "._clip 2.MOV", "__MACOSX/a", "clip 10.srt", "out/odd/run.json"]

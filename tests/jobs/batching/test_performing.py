@@ -1,3 +1,4 @@
+import json
 import os
 from dataclasses import replace
 from importlib.metadata import version
@@ -40,6 +41,16 @@ def test_later_truth_does_not_reach_the_masks(data, task):
         data.draw("a", index, moved.astype(np.uint8))
     perform(replace(task, folder=data.output / "b"))
     assert np.array_equal(data.results("a"), data.results("b"))
+
+
+def test_an_annotation_file_gives_the_keyframe_and_the_names(data, task):
+    shape = {"label": "card", "shape_type": "rectangle", "points": [[10, 10], [45, 45]]}
+    document = {"shapes": [shape], "imagePath": "00000.bmp", "imageWidth": 176, "imageHeight": 120}
+    (data.masks / "a.json").write_text(json.dumps(document))
+    clip = replace(task.clip, masks=data.masks / "a.json", categories={})
+    assert perform(replace(task, clip=clip)).error is None
+    assert (data.results("a")[5] != (data.truths[5] == 1)).sum() < 200
+    assert masktrail.open_run(task.folder).record.labels[1].name == "card"
 
 
 def test_cosegmentation(data, task):

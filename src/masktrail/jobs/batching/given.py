@@ -1,22 +1,21 @@
 """A video's keyframes, from masks that may be the truth for every frame."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from masktrail.arrays import unlabelled_value
-from masktrail.errors import InputError
 from masktrail.jobs.batching.task import Clip
-from masktrail.jobs.keyframes import Masks, gather_keyframes
-from masktrail.media import FrameSource, list_pictures, read_mask
+from masktrail.jobs.keyframes import gather_keyframes
+from masktrail.jobs.placing import Masks, masks_by_frame
+from masktrail.media import FrameSource, read_mask
 from masktrail.media.masks import NumberedMask
 from masktrail.propagation.keyframes import Cast, Keyframe
 from masktrail.propagation.strokes import MOST_MARKED
 from masktrail.runs.record import LabelName
-from masktrail.settings import Settings
+from masktrail.settings import ALL_FRAMES, Settings
 
 
 class Given(NamedTuple):
@@ -29,26 +28,23 @@ class Given(NamedTuple):
 
 def read_given(source: FrameSource, clip: Clip, *, all_masks: bool) -> Given:
     """The keyframes that a clip's masks give: all of them, or only each object's first."""
-    pictures = _pictures(clip.masks)
-    by_frame = {n: p for name, p in pictures.items() if (n := source.frame_named(name)) is not None}
-    masks: Masks = clip.masks
-    if len(pictures) == 1 and not next(iter(pictures)).isdecimal():
-        masks = list(pictures.values())
-    elif len(by_frame) == len(pictures) > 1 and not all_masks:
-        masks = _files_with_news(by_frame)
+    masks: Masks = _lone_mask(clip.masks) or clip.masks
+    placed = masks_by_frame(masks, source, ALL_FRAMES)
+    files = {number: mask for number, mask in placed.items() if isinstance(mask, Path)}
+    if len(files) == len(placed) > 1 and not all_masks:
+        masks = _files_with_news(files)
     gathered = gather_keyframes(source, masks, {}, {}, Settings())
     Cast.of(gathered.keyframes)  # Refuses masks that hold no object.
     keyframes = gathered.keyframes if all_masks else first_appearances(gathered.keyframes)
-    unused = max(len(pictures), len(gathered.keyframes)) - len(keyframes)
+    unused = len(placed) - len(keyframes)
     whole = keyframes == gathered.keyframes
     return Given(keyframes, masks if whole else keyframes, gathered.names, unused)
 
 
-def _pictures(masks: Path) -> dict[str, Path]:
-    """Whatever else `masks` may be, reading it as keyframes will say."""
-    with suppress(InputError):
-        return list_pictures(masks) if masks.is_dir() else {}
-    return {}
+def _lone_mask(folder: Path) -> Path | None:
+    """A folder's only file, such as `first.png`. One with a number must be that frame's."""
+    paths = list(folder.glob("[!.]*")) if folder.is_dir() else []
+    return paths[0] if len(paths) == 1 and not paths[0].stem.isdecimal() else None
 
 
 def _files_with_news(files: Mapping[int, Path]) -> dict[int, Path]:

@@ -40,7 +40,8 @@ class Layout:
     def of(cls, videos: Path, masks: Path | None) -> "Layout":
         """Each may be a data set's root, or any folder on the way in from there."""
         videos = _innermost(videos, FRAMES_FOLDER, RESOLUTIONS)
-        masks = masks or _root(videos, FRAMES_FOLDER)
+        if masks is None and (root := _root(videos, FRAMES_FOLDER)):
+            masks = root / ANNOTATIONS_FOLDER
         if masks is None or not any(masks.glob("*")):
             raise InputError(
                 f"There are no masks {f'in {masks}' if masks else f'beside {videos}'}. "
@@ -122,7 +123,8 @@ class Layout:
 def _innermost(given: Path, outer: str, resolutions: Iterable[str]) -> Path:
     if not given.is_dir():
         raise InputError(f"There is no folder {given}. Give one with an entry for each video.")
-    folder = given.resolve()
+    # Links stay, since a data set's folders are known by their names.
+    folder = given.resolve() if ".." in given.parts else given.absolute()
     if (folder / outer).is_dir():
         folder /= outer
     inner = (folder / name for name in resolutions if folder.name == outer)
@@ -138,10 +140,10 @@ def _by_name(
 ) -> dict[str, list[Path]]:
     """The subfolders and the wanted files. A subfolder that holds one to leave out is left out."""
     found = defaultdict(list)
-    passed = {path for other in leaving_out for path in (other, *other.parents)}
+    passed = {path for other in map(Path.resolve, leaving_out) for path in (other, *other.parents)}
     for path in sorted(folder.iterdir()):
         hidden = path.name.startswith(".") or path.name in SYSTEM_FOLDERS
-        if not hidden and path not in passed and (path.is_dir() or wanted_file(path)):
+        if not hidden and (path.resolve() not in passed if path.is_dir() else wanted_file(path)):
             found[_key(_name(path))].append(path)
     return dict(found)
 

@@ -22,9 +22,11 @@ from masktrail.jobs.run import write_run
 from masktrail.jobs.watcher import Watcher
 from masktrail.media import FrameSource, open_source
 from masktrail.propagation.keyframes import Keyframe
+from masktrail.propagation.sam2 import load_model
 from masktrail.runs.claim import LOCK_FILE, claim_folder
 from masktrail.runs.record import WORK_FOLDER, LabelName, RunRecord
 from masktrail.runs.stored import StoredRun
+from masktrail.settings import Settings
 
 logger = logging.getLogger(__name__)
 
@@ -32,14 +34,14 @@ logger = logging.getLogger(__name__)
 def perform(task: Task) -> VideoOutcome | MasktrailError:
     """The video's outcome, good or bad; or an error that every other video would meet too."""
     name = task.clip.name
-    if unfit := _unfit_machine(task):
-        return unfit
+    try:
+        _check_machine(task)
+    except MasktrailError as error:
+        return error
     start, cpu_start = time.perf_counter(), time.process_time()
     with _collected_notes() as notes:
         try:
             outcome = _write(task)
-        except MissingDependencyError as error:
-            return error
         except (MasktrailError, OSError) as error:
             outcome = VideoOutcome.failure(name, error)
         except Exception as error:
@@ -54,18 +56,19 @@ def perform(task: Task) -> VideoOutcome | MasktrailError:
     )
 
 
-def _unfit_machine(task: Task) -> MasktrailError | None:
+def _check_machine(task: Task) -> None:
     if task.masktrail_version != version("masktrail"):
-        return MissingDependencyError(
+        raise MissingDependencyError(
             f"A worker has masktrail {version('masktrail')}, and this machine has "
             f"{task.masktrail_version}. Install one version everywhere."
         )
     if not task.folder.parent.is_dir():
-        return InputError(
+        raise InputError(
             f"A worker cannot see {task.folder.parent}. "
             "Mount the storage at the same path on every machine."
         )
-    return None
+    if isinstance(task.settings, Settings) and task.settings.use_model:
+        load_model(task.settings.model, task.settings.device)
 
 
 def _write(task: Task) -> VideoOutcome:

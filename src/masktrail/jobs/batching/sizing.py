@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import psutil
 
-from masktrail.errors import InputError
 from masktrail.jobs.batching.task import Task
 from masktrail.media import list_pictures, open_source
 from masktrail.settings import Settings
@@ -31,7 +30,7 @@ class Size(NamedTuple):
 def size_of(task: Task) -> Size:
     """From the video's header or its first picture. A bad video is left for a worker to refuse."""
     video, frames, pixels = task.clip.video, 0, 0
-    with suppress(InputError, OSError):
+    with suppress(Exception):
         pictures = list(list_pictures(video).values()) if video.is_dir() else []
         with closing(open_source(pictures[0] if pictures else video)) as source:
             frames = len(pictures) or source.length_hint or 0
