@@ -1,5 +1,6 @@
 """How a batch scales over single-core Dask workers, and what its frames cost. It needs Linux."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -17,8 +18,10 @@ from masktrail.jobs.batching.cluster import connect
 
 ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 TARGET_SPEED_UP = 1.8
+# Enough work that the second which a worker takes to start is a small part of it.
+COPIES = 2
 # Enough for the cost of a frame, since this preset is the slow one.
-ACCURATE_CLIPS = ("hockey", "tennis")
+ACCURATE_CLIPS = ("hockey0", "tennis0")
 HOURS, FRAMES_PER_SECOND, CLUSTER_CORES = 10_000, 30, 1_000
 
 
@@ -43,9 +46,11 @@ def table() -> str:
         raise RuntimeError(failed[0])
     frames = sum(video.frames for video in one.videos.values())
     speed_up = f"{one.seconds / two.seconds:.2f}x (target {TARGET_SPEED_UP}x)"
+    busy = sum(video.seconds for video in two.videos.values()) / (2 * two.seconds)
     scaling = [
         [f"One single-core worker, {frames} frames at 854x480", f"{one.seconds:.1f} s"],
         ["Two single-core workers", f"{two.seconds:.1f} s, {speed_up}"],
+        ["Share of the time that those two spend on videos", f"{busy:.0%}"],
         ["The same batch again, all finished", f"{again.seconds:.2f} s"],
     ]
     costs = [_cost("fast", two), _cost("accurate", accurate)]
@@ -71,12 +76,14 @@ def _cost(preset: str, batch) -> list[str]:
 
 
 def _data_set(scratch: Path) -> tuple[Path, Path]:
-    """Every DAVIS clip with its first mask."""
-    masks, davis = scratch / "masks", clips("davis")
+    """Copies of every DAVIS clip, each with its first mask."""
+    videos, masks = scratch / "videos", scratch / "masks"
+    videos.mkdir()
     masks.mkdir()
-    for clip in davis:
-        (masks / f"{clip.name}.png").symlink_to(clip.truth_files()[0])
-    return davis[0].frames.parent, masks
+    for clip, copy in itertools.product(clips("davis"), range(COPIES)):
+        (videos / f"{clip.name}{copy}").symlink_to(clip.frames)
+        (masks / f"{clip.name}{copy}.png").symlink_to(clip.truth_files()[0])
+    return videos, masks
 
 
 @contextmanager

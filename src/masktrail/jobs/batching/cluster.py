@@ -40,18 +40,17 @@ def connect(address: str) -> Any:
     if not re.fullmatch(r"(\w+://)?[^/\s]+:\d{1,5}", address):
         raise InputError(f"Cannot read the scheduler {address!r}. Write it as tcp://HOST:PORT.")
     try:
-        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, RuntimeError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, or check the address."
         ) from error
-    if not client.nthreads():
-        logger.warning("The scheduler at %s has no workers yet. Waiting for some.", address)
-    return client
 
 
 def run_on_cluster(tasks: Sequence[Task], client: Any) -> Generator[VideoOutcome, None, None]:
     """Start the tasks in order, and give outcomes as they come. Closing this stops the work."""
+    if not client.nthreads():
+        logger.warning("The scheduler has no workers yet. Waiting for some.")
     batch, names = uuid.uuid4().hex, {}
     try:
         for place, task in enumerate(tasks):
