@@ -1,7 +1,6 @@
 import http.client
 import itertools
 import json
-import threading
 import time
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
@@ -122,14 +121,8 @@ def editing():
 
     @contextmanager
     def serve(*arguments):
-        with open_server(*arguments) as server:
-            thread = threading.Thread(target=server.run)
-            thread.start()
-            try:
-                yield Tab(server.url)
-            finally:
-                server.stop()
-                thread.join()
+        with open_server(*arguments) as server, server.in_background():
+            yield Tab(server.url)
 
     return serve
 

@@ -1,6 +1,7 @@
 """Runs pass between the commands and the editor."""
 
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -121,3 +122,19 @@ def test_killing_the_command_loses_no_edit(cards, run, connect, editing):
         assert tab.state["labels"][0].items() >= {"name": "red", "colour": "#123456"}.items()
         np.testing.assert_array_equal(tab.labels(0), cards[1][0] == 1)
         tab.propagate()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process cannot be sent Ctrl+C alone")
+def test_an_interrupt_ends_the_command_quietly_even_at_work(cards, run, connect):
+    command = [sys.executable, "-m", "masktrail", "edit", cards[0], "-o", run, "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        try:
+            tab = connect(process.stdout.readline().strip())
+            tab.draw(0, "polygon", 1, (20, 15), (60, 15), (60, 45))
+            tab.start()
+        finally:
+            process.send_signal(signal.SIGINT)
+        notes = process.communicate()[1]
+    assert (process.returncode, len(notes.splitlines())) == (0, 1)
+    assert list(open_run(run).keyframes()) == [0]

@@ -153,8 +153,9 @@ def test_a_job_can_be_stopped_and_names_given_meanwhile_are_kept(tab, cards, run
     while not tab.labels(5).any():
         assert tab.look()["task"]["status"] == "running"
     assert tab.call("PATCH", "labels/1", {"name": "red"})["task"]["status"] == "running"
+    assert tab.state["task"]["number"] == tab.start()["task"]["number"]
     with refused("still at work"):
-        tab.start()
+        tab.call("POST", "export", {"format": "coco"})
     assert tab.call("POST", "stop")["task"]["status"] == "stopped"
     assert [bool(tab.labels(at).any()) for at in (5, 6)] == [True, False]
     record = open_run(run).record
@@ -217,8 +218,19 @@ def test_exports_are_downloads_and_never_outdated(followed, refused):
     assert ([c["name"] for c in coco["categories"]], len(coco["annotations"])) == (["card"], 12)
     for name in ("rgba", "cvat"):
         assert len(zipfile.ZipFile(io.BytesIO(download(format=name))).namelist()) >= 12
-    followed.call("POST", "export", {"format": "none"})
-    assert "no format" in followed.wait()["error"]
+    assert download(format="matte", suffix=".mp4")[4:8] == b"ftyp"
+    followed.call("POST", "export", {"format": "coco", "suffix": "/../x.json"})
+    assert "not written as" in followed.wait()["error"]
     followed.draw(4, "polygon", 1, *CORNER)
     with refused("Propagate first"):
         followed.call("POST", "export", {"format": "coco"})
+
+
+@pytest.mark.parametrize("method", ["fast", "cosegment"])
+def test_no_method_takes_a_keyframe_s_silence_for_absence(tab, cards, method):
+    tab.box(0, 1, cards[1][0] == 1)
+    tab.box(6, 2, cards[1][6] == 2)
+    tab.edit("POST", 9, "clear", query="label=2")
+    tab.propagate(method)
+    shown = [np.unique(tab.labels(at)).tolist() for at in (0, 6, 9)]
+    assert shown == [[0, 1, 2], [0, 1, 2], [0, 1]]

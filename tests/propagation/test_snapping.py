@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from masktrail.metrics.region import region_similarity
-from masktrail.propagation.snapping import spread_stroke
+from masktrail.motion.window import Bounds, mask_bounds
+from masktrail.propagation.snapping import fill_box, spread_stroke
 
 NOTHING = np.zeros((120, 176), bool)
 
@@ -56,3 +57,15 @@ def test_a_stroke_is_obeyed_and_so_are_its_limits(twins, stroke, region, barred,
     gained = spread_stroke(twins[0], stroke, region, barred)
     assert (gained | region)[stroke].all()
     assert not gained[region | (barred & ~stroke)].any()
+
+
+def test_a_box_leaves_out_clutter_that_reaches_into_it(puppets):
+    frames, truths = puppets(
+        1, (3, (40, 70, 210), 0, 60, 176, 30, 0), (2, (200, 60, 50), 60, 30, 40, 50, 0)
+    )
+    assert region_similarity(fill_box(frames[0], Bounds(48, 20, 112, 92)), truths[0] == 2) > 0.97
+
+
+@given(blocks.filter(np.any))
+def test_nothing_is_found_outside_a_box(twins, box):
+    assert not fill_box(twins[0], mask_bounds(box))[~box].any()

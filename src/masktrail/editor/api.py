@@ -12,8 +12,8 @@ from pydantic import BaseModel, StringConstraints
 
 from masktrail.editor import changes
 from masktrail.editor.document import Change
-from masktrail.editor.exporting import ExportChoice
-from masktrail.editor.gestures import Gesture, LabelId
+from masktrail.editor.exporting import ExportChoice, describe_formats
+from masktrail.editor.gestures import Gesture, LabelId, load_model
 from masktrail.editor.naming import listed_names, new_name, next_id
 from masktrail.editor.packing import pack
 from masktrail.editor.state import describe_video, describe_work
@@ -90,6 +90,11 @@ def labels(space: Space, at: Position) -> Response:
 def prepare(space: Space, at: Position) -> None:
     """A gesture has begun, and will need the frame when it ends."""
     space.project.pictures.frame(at)
+
+
+@router.post("/model", status_code=204)
+def prepare_model(space: Space) -> None:
+    load_model(space.project.model_settings)
 
 
 @router.post("/frames/{frame}/draw")
@@ -174,6 +179,11 @@ def propagate(
 def stop(space: Space, tab: Tab) -> Response:
     space.stop()
     return state(space, tab)
+
+
+@router.get("/formats")
+def formats() -> Response:
+    return _json(describe_formats())
 
 
 @router.post("/export")

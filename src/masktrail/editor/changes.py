@@ -18,15 +18,12 @@ from masktrail.editor.naming import listed_ids, new_name
 from masktrail.editor.packing import Packed, areas, without
 from masktrail.editor.project import Project
 from masktrail.errors import InputError
-from masktrail.settings import Settings
 
 
 def drawn(project: Project, position: int, gesture: Gesture, draft: Draft) -> tuple[Change, Draft]:
     before, label = project.shown(position), gesture.label
-    method = project.methods[project.method]
-    model = method if isinstance(method, Settings) and method.use_model else Settings()
     after, draft = apply_gesture(
-        gesture, lambda: project.pictures.frame(position), before, draft, model
+        gesture, lambda: project.pictures.frame(position), before, draft, project.model_settings
     )
     if project.document.whole_scene:
         after = close_gaps(before, after, label)

@@ -1,5 +1,6 @@
 """Exports as single files for the browser to download."""
 
+import importlib
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +12,7 @@ from masktrail.editor.project import Project
 from masktrail.editor.tasks import Task
 from masktrail.errors import InputError
 from masktrail.formats.clips import video_name
-from masktrail.formats.registry import format_named
+from masktrail.formats.registry import FORMATS, Format, format_named
 from masktrail.jobs.export import export
 
 # Deflating these again takes long and gains nothing.
@@ -22,11 +23,31 @@ class ExportChoice(BaseModel):
     """The arguments of `export`, which checks their ranges."""
 
     format: str
+    suffix: str | None = None
+    """One of the format's own. Empty is a folder, and None is the usual one."""
     labels: list[LabelId] | None = None
     grow: float = 0
     feather: float | None = None
     fps: str | None = None
     pixel_size: float | None = None
+
+
+def describe_formats() -> list[dict[str, object]]:
+    return [
+        {
+            "name": name,
+            "description": each.description,
+            "options": sorted(each.options),
+            "suffixes": _suffixes(each),
+        }
+        for name, each in FORMATS.items()
+    ]
+
+
+def _suffixes(chosen: Format) -> list[str]:
+    """The usual one first."""
+    writer = importlib.import_module(f"masktrail.formats.{chosen.module}")
+    return list(dict.fromkeys([chosen.suffix, *getattr(writer, "SUFFIXES", ())]))
 
 
 class Downloads:
@@ -38,12 +59,16 @@ class Downloads:
         self._ready: dict[int, Path] = {}
 
     def make(self, choice: ExportChoice, task: Task) -> None:
-        suffix = format_named(choice.format).suffix
+        chosen = format_named(choice.format)
+        suffix = chosen.suffix if choice.suffix is None else choice.suffix
+        if suffix not in _suffixes(chosen):
+            raise InputError(f"{choice.format} is not written as {suffix or 'a folder'}.")
         self.clear()
         self._folder = TemporaryDirectory(prefix="masktrail-", ignore_cleanup_errors=True)
         name = f"{video_name(self._project.results.run)}-{choice.format}{suffix}"
         path = Path(self._folder.name) / name
-        export(self._project.folder, path=path, progress=task.progress, **choice.model_dump())
+        arguments = choice.model_dump(exclude={"suffix"})
+        export(self._project.folder, path=path, progress=task.progress, **arguments)
         self._ready = {task.number: _zipped(path, task) if path.is_dir() else path}
 
     def path(self, task: int) -> Path:

@@ -1,7 +1,8 @@
 """What each tool does to the labels of a frame."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -13,8 +14,9 @@ from masktrail.editor.shapes import polygon_mask, stroke_mask
 from masktrail.errors import InputError
 from masktrail.media.limits import LONGEST_SIDE
 from masktrail.motion.window import mask_bounds
+from masktrail.propagation import sam2
 from masktrail.propagation.keyframes import LARGEST_ID
-from masktrail.propagation.prompts import Box, Point, prompt_keyframe
+from masktrail.propagation.prompts import Box, NothingFoundError, Point, prompt_keyframe
 from masktrail.propagation.snapping import spread_stroke
 from masktrail.settings import Settings
 
@@ -28,6 +30,8 @@ REMEMBERED_MARKS = 50
 
 Coordinate = Annotated[float, Field(ge=-4 * LONGEST_SIDE, le=4 * LONGEST_SIDE)]
 LabelId = Annotated[int, Field(ge=1, le=LARGEST_ID)]
+
+_loading = threading.Lock()
 
 
 class Gesture(BaseModel, frozen=True):
@@ -65,6 +69,12 @@ class Draft:
     """The label's pixels from before the first of the prompts, which stay whatever it says."""
 
 
+def load_model(settings: Settings) -> None:
+    """Slow the first time. A click that comes meanwhile waits, and loads no second copy."""
+    with _loading:
+        sam2.load_model(settings.model, settings.device)
+
+
 def apply_gesture(
     gesture: Gesture, picture: Callable[[], Image], labels: Labels, draft: Draft, model: Settings
 ) -> tuple[Labels, Draft]:
@@ -75,7 +85,7 @@ def apply_gesture(
         wanted, draft = _clicked(gesture, picture(), own, draft, model)
         wanted = _beside(wanted, others)
     elif gesture.tool == "box":
-        wanted = _beside(prompt_keyframe(picture(), [gesture.box()], Settings()).labels > 0, others)
+        wanted = _beside(_found(picture(), [gesture.box()], Settings()), others)
         draft = Draft(gesture.label)
     else:
         covered = gesture.covered(labels.shape)
@@ -87,6 +97,13 @@ def apply_gesture(
     np.copyto(after, 0, where=own)
     np.copyto(after, gesture.label, where=wanted & ~others if gesture.spares_others else wanted)
     return after, draft
+
+
+def _found(picture: Image, prompts: Sequence[Box | Point], settings: Settings) -> Mask:
+    try:
+        return prompt_keyframe(picture, prompts, settings).labels > 0
+    except NothingFoundError:
+        raise InputError("No object stands out there. Draw strokes on it, or a polygon.") from None
 
 
 def _beside(found: Mask, others: Mask) -> Mask:
@@ -123,7 +140,8 @@ def _clicked(
                 raise InputError("There is nothing to take away yet. Click on the object first.")
             prompts = (Box(*mask_bounds(own)),)
         prompts = (*prompts, Point(*gesture.places[0], inside=gesture.adds))
-    wanted = prompt_keyframe(picture, prompts, replace(model, use_model=True)).labels > 0
+    load_model(model)
+    wanted = _found(picture, prompts, model)
     if not gesture.adds and len(gesture.places) == 1:
         wanted &= own
     if kept is not None:

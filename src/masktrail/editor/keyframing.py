@@ -14,6 +14,7 @@ GRAZED = 0.05
 
 def compose(mask: Labels, keyframe: Packed | None, hidden: Set[int]) -> Labels:
     """A frame's `uint16` labels: its keyframe, over the ids of its mask that it leaves free."""
+    hidden = {*hidden, unlabelled_value(mask)}
     if keyframe is None:
         return without(mask, hidden).astype(np.uint16, copy=False)
     if keyframe.denies_all:

@@ -50,4 +50,6 @@ def open_project(
                     "or choose a new folder with -o."
                 )
             frames = previous.selection
-        yield Project(source, folder, frames)
+        project = Project(source, folder, frames)
+        with closing(project.pictures):
+            yield project

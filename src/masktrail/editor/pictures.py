@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 
@@ -23,21 +24,17 @@ class Pictures:
         width, height = source.size_wh
         self._capacity = max(CACHED_BYTES // (3 * width * height), 2)
         self._cached: OrderedDict[int, Image] = OrderedDict()
-        self._caching, self._decoding = threading.Lock(), threading.Lock()
+        self._caching = threading.Lock()
+        # One frame at a time, or a second reader of the next frame would seek for it. One thread,
+        # because the allocator keeps what each thread has freed for that thread.
+        self._decoding = ThreadPoolExecutor(1, "masktrail-pictures")
+
+    def close(self) -> None:
+        self._decoding.shutdown(cancel_futures=True)
 
     def frame(self, position: int) -> Image:
-        if (frame := self._recall(position)) is not None:
-            return frame
-        # One at a time, or a second reader of the next frame would seek for it.
-        with self._decoding:
-            if (frame := self._recall(position)) is not None:
-                return frame
-            if self._source.fps and position + 1 in self._cached:
-                # A step back in a video decodes the frames before it anyway.
-                first = max(position - min(READ_BEHIND, self._capacity // 2), 0)
-                for earlier, frame in enumerate(self._source.frames(first, position), first):
-                    self._keep(earlier, frame)
-            return self._keep(position, self._source.frame(position))
+        frame = self._recall(position)
+        return self._decoding.submit(self._decode, position).result() if frame is None else frame
 
     def jpeg(self, position: int, shrink: int) -> bytes:
         frame = self.frame(position)
@@ -47,6 +44,16 @@ class Pictures:
         return cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), JPEG_OPTIONS)[
             1
         ].tobytes()
+
+    def _decode(self, position: int) -> Image:
+        if (frame := self._recall(position)) is not None:
+            return frame
+        if self._source.fps and position + 1 in self._cached:
+            # A step back in a video decodes the frames before it anyway.
+            first = max(position - min(READ_BEHIND, self._capacity // 2), 0)
+            for earlier, frame in enumerate(self._source.frames(first, position), first):
+                self._keep(earlier, frame)
+        return self._keep(position, self._source.frame(position))
 
     def _recall(self, position: int) -> Image | None:
         with self._caching:

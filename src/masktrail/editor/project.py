@@ -17,7 +17,7 @@ from masktrail.media.selection import select_frames
 from masktrail.runs.edits import RunEdits
 from masktrail.runs.record import FrameRecord, KeyframeRecord
 from masktrail.runs.stored import StoredRun, open_run
-from masktrail.settings import FrameRange
+from masktrail.settings import PRESETS, FrameRange, Settings
 
 
 class Project:
@@ -47,6 +47,12 @@ class Project:
         document, results = self.document, self.results
         keyframe = document.keyframes.get(position)
         return compose(results.mask(position), keyframe, results.hidden(document))
+
+    @property
+    def model_settings(self) -> Settings:
+        """Those for clicks: the run's own, if they name a model."""
+        own = self.methods[self.method]
+        return own if isinstance(own, Settings) and own.use_model else PRESETS["accurate"]
 
     def save(self, document: Document) -> None:
         """Make a document the current one. While masks are being made, only names may change."""

@@ -46,8 +46,7 @@ class Results:
         source = self.run.record.source
         if frame := self._frames.get(position):
             try:
-                labels = self.run.labels(frame)
-                return np.where(labels == np.iinfo(labels.dtype).max, 0, labels)
+                return self.run.labels(frame)
             except InputError:
                 # A job that has just begun clears away the masks that it will replace.
                 if self.run.mask_path(frame).exists():

@@ -11,7 +11,6 @@ import uvicorn
 
 from masktrail.editor.app import create_app
 from masktrail.editor.opening import open_project
-from masktrail.editor.warming import warm_up
 from masktrail.editor.workspace import Workspace
 from masktrail.errors import InputError
 from masktrail.settings import ALL_FRAMES, FrameRange
@@ -39,12 +38,19 @@ class Server:
         self._server = uvicorn.Server(settings)
 
     def run(self) -> None:
-        """Serve until an interrupt, or `stop` from another thread."""
-        threading.Thread(target=warm_up, name="masktrail-warm-up", daemon=True).start()
+        """Serve until an interrupt."""
         self._server.run([self._listener])
 
-    def stop(self) -> None:
-        self._server.should_exit = True
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        """Serve for the length of a block."""
+        thread = threading.Thread(target=self.run, name="masktrail-server")
+        thread.start()
+        try:
+            yield
+        finally:
+            self._server.should_exit = True
+            thread.join()
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from masktrail.editor.naming import listed_names, new_name, next_id
 from masktrail.editor.packing import stretches
 from masktrail.editor.project import Project
 from masktrail.editor.workspace import Workspace
-from masktrail.formats.registry import FORMATS
 
 Json = dict[str, Any]
 
@@ -29,10 +28,6 @@ def describe_video(project: Project) -> Json:
         "step": project.chosen.step,
         "hasModel": all(map(importlib.util.find_spec, ("torch", "transformers"))),
         "methods": list(project.methods),
-        "formats": [
-            {"name": name, "description": each.description, "options": sorted(each.options)}
-            for name, each in FORMATS.items()
-        ],
     }
 
 
@@ -45,6 +40,7 @@ def describe_work(workspace: Workspace, tab: str) -> Json:
     document, results = project.document, project.results
     return counters | {
         "task": progress,
+        "warming": workspace.warming.running,
         "method": project.method,
         "refined": results.run.record.method == "refine",
         "labels": _labels(project),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from masktrail.editor.shapes import stroke_mask
+from masktrail.editor.tasks import Task
 from masktrail.jobs.propagate import propagate
 from masktrail.propagation.prompts import Box
 from masktrail.propagation.snapping import spread_stroke
@@ -10,7 +11,7 @@ from masktrail.propagation.snapping import spread_stroke
 SIDE = 64
 
 
-def warm_up() -> None:
+def warm_up(task: Task) -> None:
     """A box, a stroke and both directions of a sweep, on a square that slides over noise."""
     scene = np.random.default_rng(0).integers(0, 90, (SIDE, SIDE, 3), np.uint8)
     square = np.zeros((SIDE, SIDE), np.bool_)
@@ -18,6 +19,7 @@ def warm_up() -> None:
     scene[square] += 120
     stroke = stroke_mask(square.shape, [(24, 24), (36, 36)], 2)
     spread_stroke(scene, stroke, np.zeros_like(square), ~square)
+    task.check()
     frames = [np.roll(scene, shift, axis=1) for shift in range(-1, 3)]
     for _ in propagate(frames, {3: np.roll(square, 2, axis=1)}, prompts={1: [Box(16, 16, 44, 44)]}):
-        pass
+        task.check()

@@ -11,6 +11,7 @@ from masktrail.editor.gestures import Gesture
 from masktrail.editor.history import History, Step
 from masktrail.editor.project import Project
 from masktrail.editor.tasks import Task
+from masktrail.editor.warming import warm_up
 from masktrail.errors import InputError
 from masktrail.media.limits import check_label_count
 
@@ -26,6 +27,7 @@ class Workspace:
         """Counts the edits."""
         self.task: Task | None = None
         """The running task, or else the last."""
+        self.warming = Task("warm-up", warm_up)
         self.downloads = Downloads(project)
         self.histories: defaultdict[str, History] = defaultdict(History)
         self._edited_at: defaultdict[int, dict[str, int]] = defaultdict(dict)
@@ -70,6 +72,8 @@ class Workspace:
 
     def propagate(self, method: str, focus: int) -> None:
         with self._turn:
+            if self.task and self.task.running and self.task.kind == "propagate":
+                return
             self._check_idle()
             if method not in self.project.methods:
                 raise InputError(f"There is no method {method!r}. Reload the page.")
@@ -92,6 +96,7 @@ class Workspace:
         with self._turn:
             self.stop()
             self.downloads.clear()
+        self.warming.stop()
 
     def _apply(self, tab: str, change: Change) -> Step | None:
         old = self.project.document

@@ -23,17 +23,16 @@ DISTANCE_WEIGHT = 1.5
 FORBIDDEN = np.float32(np.inf)
 
 
-def complete_labels(frame: Image, labels: Labels, guess: Labels | None = None) -> Labels:
+def complete_labels(frame: Image, labels: Labels) -> Labels:
     """Label every pixel, by colour mixtures and cuts in turn, as GrabCut does.
 
-    Labelled pixels stay as they are. `guess`, labelled everywhere, starts the rounds in place of
-    the marks, and the distance to the marks then counts for nothing.
+    Labelled pixels stay as they are.
     """
     open_ = labels == unlabelled_value(labels)
     if not open_.any():
         return labels
     if open_.all():
-        return np.zeros_like(labels) if guess is None else guess
+        return np.zeros_like(labels)
     whole = frame_window(labels.shape)
     region = Window.covering(_with_surround(whole.bounds_of(open_), whole.bounds), 1)
     left, top, right, bottom = map(int, region.bounds)
@@ -42,8 +41,7 @@ def complete_labels(frame: Image, labels: Labels, guess: Labels | None = None) -
     coarse = Window.covering(region.bounds, step)
 
     marks = {k: labels == k for k in np.unique(labels[~open_]).tolist()}
-    start = marks if guess is None else {k: guess == k for k in np.unique(guess).tolist()}
-    rough, odds = _solve_coarse(Pyramid(frame), coarse, marks, start, near_marks=guess is None)
+    rough, odds = _solve_coarse(Pyramid(frame), coarse, marks)
 
     costs = []
     for label, cost in odds.items():
@@ -62,26 +60,22 @@ def _with_surround(bounds: Bounds, limits: Bounds) -> Bounds:
 
 
 def _solve_coarse(
-    frame: Pyramid,
-    window: Window,
-    marks: Mapping[int, Mask],
-    start: Mapping[int, Mask],
-    near_marks: bool,
+    frame: Pyramid, window: Window, marks: Mapping[int, Mask]
 ) -> tuple[Labels, dict[int, Floats]]:
     """The labels of the window's cells, and the costs that gave them."""
     picture, lab = frame.sample(window), frame.lab(window)
     bins = colour_bins(lab)
     marked = {label: _shrunk(mask, window) for label, mask in marks.items()}
     held = np.any(list(marked.values()), axis=0)
-    members = {k: cells for k, mask in start.items() if (cells := _shrunk(mask, window)).any()}
-    distances = {k: _distance_cost(marked[k]) if near_marks else 0 for k in members}
+    members = {label: cells for label, cells in marked.items() if cells.any()}
+    distances = {k: _distance_cost(marked[k]) for k in members}
     for _ in range(ROUNDS):
         odds = {
             k: distances[k] - mixture_log_density(bins, cells).take(bins)
             for k, cells in members.items()
         }
         costs = [
-            LabelCosts(k, 0, 0, np.where(held & ~marked.get(k, ~held), FORBIDDEN, cost))
+            LabelCosts(k, 0, 0, np.where(held & ~marked[k], FORBIDDEN, cost))
             for k, cost in odds.items()
         ]
         solved = label_pixels(picture, costs, SMOOTHNESS)

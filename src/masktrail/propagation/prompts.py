@@ -5,20 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from masktrail.arrays import Image, Mask, label_dtype, unlabelled_value
+from masktrail.arrays import Image, Mask, label_dtype
 from masktrail.errors import InputError
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import Bounds, Window
 from masktrail.propagation import sam2
 from masktrail.propagation.belief import CERTAIN, Belief
-from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.crops import crop_around, decoder_window
 from masktrail.propagation.keyframes import LARGEST_ID, Cast, Keyframe
 from masktrail.propagation.labelling import label_frame
+from masktrail.propagation.snapping import fill_box
 from masktrail.settings import Settings
 
 PROMPT_PIXELS = 640**2
 """Every other frame follows from a keyframe, so it is worth a larger crop than they are."""
+
+
+class NothingFoundError(InputError):
+    """The prompts for an id are in order, but pick out no pixel."""
 
 
 class Box(NamedTuple):
@@ -61,7 +65,7 @@ def prompt_keyframe(frame: Image, prompts: Sequence[Box | Point], settings: Sett
             labels[_cut_out(frame, box)] = box.label
     keyframe = Keyframe(labels)
     if missing := set(ids) - keyframe.ids:
-        raise InputError(
+        raise NothingFoundError(
             f"No object stands out for id {min(missing)}. Draw its box closer, or give a mask."
         )
     return keyframe
@@ -83,12 +87,10 @@ def _check(prompt: Box | Point, frame: Bounds) -> None:
 
 def _cut_out(frame: Image, box: Box) -> Mask:
     whole = Bounds(0, 0, frame.shape[1], frame.shape[0])
-    left, top, right, bottom = map(int, Window.covering(Bounds(*box[:4]).clipped(whole), 1).bounds)
-    marks = np.zeros(frame.shape[:2], np.uint8)
-    marks[top:bottom, left:right] = unlabelled_value(marks)
-    if marks.all():
+    bounds = Window.covering(Bounds(*box[:4]).clipped(whole), 1).bounds
+    if bounds == whole:
         raise InputError("The box is the whole frame, so it shows no background. Draw it closer.")
-    return np.asarray(complete_labels(frame, marks, guess=(marks > 0).view(np.uint8)) > 0)
+    return fill_box(frame, bounds)
 
 
 def _ask_model(frame: Pyramid, prompts: Sequence[Box | Point], settings: Settings) -> Belief:

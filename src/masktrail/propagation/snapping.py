@@ -1,14 +1,15 @@
-"""Spreading a stroke over the part of the picture that it lies on."""
+"""Snapping a stroke or a box to the outlines in the picture: cut coarsely, then along the edge."""
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Image, Mask
 from masktrail.cues.colour import mixture_log_density
 from masktrail.cues.histogram import colour_bins
 from masktrail.graphcut import LabelCosts, label_pixels
 from masktrail.motion.pyramid import Pyramid, mask_cover, to_lab
-from masktrail.motion.window import Window, mask_bounds, resample
+from masktrail.motion.window import Bounds, Window, mask_bounds, resample
 from masktrail.propagation.completion import SMOOTHNESS
 
 WORKING_CELLS = 20_000
@@ -30,6 +31,19 @@ EAGERNESS = 0.8
 DISTANCE_COST = 2.0
 """Of being a whole reach from the stroke, or twice as far from the region as the stroke went."""
 
+SURROUND = 0.15
+"""The margin, as a share of a box's sides, from which the background's colours are learnt."""
+
+BOX_ROUNDS = 3
+BOX_WEIGHT = 0.5
+"""Of colour against the outline's length. A box teaches less about colour than a stroke does."""
+
+NEUTRAL_OFFSET = 0.45
+"""Nearer to a box's centre than this, a cell is more likely the object's than not."""
+
+LEAST_PIECE = 0.1
+"""A piece in a box that is smaller than this share of the largest is clutter."""
+
 SETTLED = np.float32(5 * SMOOTHNESS)
 """A cost that no boundary outweighs."""
 
@@ -50,23 +64,66 @@ def spread_stroke(
     picture, bounds = Pyramid(frame), mask_bounds(gained)
     reach = np.hypot(*bounds.size) + least_reach * np.hypot(*picture.bounds.size)
     limits = bounds.grown(reach, reach).clipped(picture.bounds)
-    coarse = Window.covering(limits, max(np.sqrt(limits.size.prod() / WORKING_CELLS), 1))
+    coarse = _coarse_window(limits)
     seeds, off = (mask_cover(mask, coarse) > 0 for mask in (gained, barred))
     held = (mask_cover(region, coarse) > 127) & ~seeds
     taken, costs = _spread(picture.sample(coarse), seeds, held, off & ~seeds, reach / coarse.step)
-
-    # Only the cells along the outline are cut again, at the frame's own size.
-    near = cv2.dilate(taken.view(np.uint8), _SQUARE) > 0
-    costs[~near] = SETTLED
-    costs[near & (cv2.erode((taken | held).view(np.uint8), _SQUARE) > 0)] = -SETTLED
-    fine = Window.covering(coarse.bounds_of(near).grown(2, 2).clipped(picture.bounds), 1)
-    left, top, right, bottom = map(int, fine.bounds)
-    crop = np.s_[top:bottom, left:right]
-    costs = resample(costs, coarse, fine)
+    crop, costs = _outline_costs(coarse, taken, taken | held, costs, picture.bounds)
     costs[barred[crop]] = SETTLED
     costs[stroke[crop] | region[crop]] = -SETTLED
     gained[crop] |= _cut(frame[crop], costs) & ~region[crop]
     return gained
+
+
+def fill_box(frame: Image, box: Bounds) -> Mask:
+    """The object in a box that lies within the frame: what is unlike the box's surroundings."""
+    picture = Pyramid(frame)
+    coarse = _coarse_window(box.grown(*(SURROUND * box.size + 4)).clipped(picture.bounds))
+    places = (np.indices((coarse.height, coarse.width))[::-1].T + 0.5) * coarse.step + coarse[:2]
+    offsets = (abs(places - box.centre) / (box.size / 2)).T
+    found = np.zeros(frame.shape[:2], np.bool_)
+    # A faint or thin object does not pay for its outline, so it is sought again with less caution.
+    for caution in (1.0, 0.25):
+        taken, costs = _fill(picture.sample(coarse), offsets, caution)
+        if taken.any():
+            crop, costs = _outline_costs(coarse, taken, taken, costs, box)
+            found[crop] = _cut(frame[crop], costs)
+        if found.any():
+            break
+    return found
+
+
+def _coarse_window(bounds: Bounds) -> Window:
+    return Window.covering(bounds, max(np.sqrt(bounds.size.prod() / WORKING_CELLS), 1))
+
+
+def _outline_costs(
+    coarse: Window, taken: Mask, inside: Mask, costs: Floats, limits: Bounds
+) -> tuple[tuple[slice, slice], Floats]:
+    """The pixels around the taken cells, with costs that leave open only those on the outline."""
+    near = cv2.dilate(taken.view(np.uint8), _SQUARE) > 0
+    core = cv2.erode(inside.view(np.uint8), _SQUARE) > 0
+    fine = Window.covering(coarse.bounds_of(near).grown(2, 2).clipped(limits), 1)
+    left, top, right, bottom = map(int, fine.bounds)
+    costs = np.where(near, np.where(core, -SETTLED, costs), SETTLED)
+    return np.s_[top:bottom, left:right], resample(costs, coarse, fine)
+
+
+def _fill(picture: Image, offsets: NDArray[np.float64], caution: float) -> tuple[Mask, Floats]:
+    """`offsets` are each cell's x and y from the box's centre, and are 1 at its sides."""
+    bins = colour_bins(to_lab(picture))
+    taken = within = offsets.max(0) < 1
+    # Learning the background inside the box too, as GrabCut does, lets its clutter join the object.
+    around = mixture_log_density(bins, ~within)
+    prior = caution * ((offsets**2).sum(0) - NEUTRAL_OFFSET**2)
+    for _ in range(BOX_ROUNDS):
+        costs = (around - mixture_log_density(bins, taken)).take(bins) + prior
+        costs = np.where(within, costs * (BOX_WEIGHT / caution), SETTLED).astype(np.float32)
+        pieces = cv2.connectedComponents(_cut(picture, costs).view(np.uint8))[1]
+        sizes = np.bincount(pieces.ravel())
+        sizes[0] = 0
+        taken = (sizes > LEAST_PIECE * sizes.max())[pieces]
+    return taken, costs
 
 
 def _spread(

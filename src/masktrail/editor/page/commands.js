@@ -53,24 +53,46 @@ export const GROUPS = {
     narrower: { title: "Smaller brush", keys: ["["], repeats: true, run: () => resize(-1) },
     wider: { title: "Larger brush", keys: ["]"], repeats: true, run: () => resize(1) },
     finish: { title: "Close the polygon", keys: ["Enter", "N"], attempt: finishPolygon },
-    dropCorner: { title: "Drop its last corner", keys: ["Backspace", "Ctrl+Z"], attempt: dropCorner },
+    dropCorner: {
+      title: "Drop its last corner",
+      keys: ["Backspace", "Ctrl+Z"],
+      attempt: dropCorner,
+    },
     cancel: { title: "Cancel the drawing", keys: ["Escape"], attempt: cancelGesture },
   },
   Frames: {
-    play: { title: "Play or pause", keys: ["Space"], run: () => (store.playing ? stepBy(0) : play(1)) },
+    play: {
+      title: "Play or pause",
+      keys: ["Space"],
+      run: () => (store.playing ? stepBy(0) : play(1)),
+    },
     reverse: { title: "Play backward", keys: ["J"], run: () => play(-1) },
     pause: { title: "Pause", keys: ["K"], run: () => stepBy(0) },
     forward: { title: "Play forward", keys: ["L"], run: () => play(1) },
     previous: { title: "Previous frame", keys: ["←", "D"], repeats: true, run: () => stepBy(-1) },
     next: { title: "Next frame", keys: ["→", "F"], repeats: true, run: () => stepBy(1) },
-    back: { title: "Ten frames back", keys: ["Shift+←", "C"], repeats: true, run: () => stepBy(-LONG_STEP) },
-    on: { title: "Ten frames on", keys: ["Shift+→", "V"], repeats: true, run: () => stepBy(LONG_STEP) },
+    back: {
+      title: "Ten frames back",
+      keys: ["Shift+←", "C"],
+      repeats: true,
+      run: () => stepBy(-LONG_STEP),
+    },
+    on: {
+      title: "Ten frames on",
+      keys: ["Shift+→", "V"],
+      repeats: true,
+      run: () => stepBy(LONG_STEP),
+    },
     first: { title: "First frame", keys: ["Home"], run: () => goTo(0) },
     last: { title: "Last frame", keys: ["End"], run: () => goTo(Infinity) },
     previousKeyframe: { title: "Previous keyframe", keys: ["↑"], run: () => goToKeyframe(-1) },
     nextKeyframe: { title: "Next keyframe", keys: ["↓"], run: () => goToKeyframe(1) },
     nextDoubt: { title: "Next doubtful frame", keys: ["Q"], run: () => goToDoubt(1) },
-    previousDoubt: { title: "Previous doubtful frame", keys: ["Shift+Q"], run: () => goToDoubt(-1) },
+    previousDoubt: {
+      title: "Previous doubtful frame",
+      keys: ["Shift+Q"],
+      run: () => goToDoubt(-1),
+    },
   },
   Work: {
     propagate: {
@@ -94,7 +116,12 @@ export const GROUPS = {
     },
     newLabel: { title: "New label", keys: ["N"], run: edits.addLabel },
     rename: { title: "Name the label", keys: ["F2"], run: editName },
-    approve: { title: "Keep this frame as a keyframe", keys: ["Y"], run: edits.approve, enabled: hasMask },
+    approve: {
+      title: "Keep this frame as a keyframe",
+      keys: ["Y"],
+      run: edits.approve,
+      enabled: hasMask,
+    },
     clear: {
       title: "The label is not on this frame",
       keys: ["O", "Delete"],
@@ -108,7 +135,12 @@ export const GROUPS = {
       enabled: () => keyframeAt(store.position),
     },
     load: { title: "Load a mask", keys: ["Ctrl+O"], run: () => byId("mask-file").click() },
-    export: { title: "Export", keys: ["Ctrl+E"], run: openExport, enabled: () => hasObjects() || store.work.complete },
+    export: {
+      title: "Export",
+      keys: ["Ctrl+E"],
+      run: openExport,
+      enabled: () => hasObjects() || store.work.complete,
+    },
     help: { title: "List the keys", keys: ["?", "F1"], run: () => byId("help-dialog").showModal() },
   },
   View: {
@@ -121,7 +153,8 @@ export const GROUPS = {
     overlay: {
       title: "Tint, outline or cut-out",
       keys: ["M"],
-      run: () => update({ overlay: OVERLAYS[(OVERLAYS.indexOf(store.overlay) + 1) % OVERLAYS.length] }),
+      run: () =>
+        update({ overlay: OVERLAYS[(OVERLAYS.indexOf(store.overlay) + 1) % OVERLAYS.length] }),
     },
     peek: { title: "Hold to hide the masks", keys: ["H"], run: () => update({ peeking: true }) },
   },

@@ -23,7 +23,9 @@ const buttons = [...document.querySelectorAll("[data-command]")];
 function connectButtons() {
   for (const button of buttons) {
     const command = COMMANDS[button.dataset.command];
-    button.title = command.keys.length ? `${command.title} (${keyText(command.keys[0])})` : command.title;
+    button.title = command.keys.length
+      ? `${command.title} (${keyText(command.keys[0])})`
+      : command.title;
     if (!button.textContent) button.ariaLabel = command.title;
     if (button.dataset.icon) setIcon(button, button.dataset.icon);
     button.onclick = () => perform(command);
@@ -38,20 +40,35 @@ function connectButtons() {
 function returnKeysToPage() {
   const outsideDialogs = (react) => (event) => event.target.closest("dialog") || react(event);
   const blur = () => document.activeElement.blur();
-  addEventListener("pointerdown", outsideDialogs(({ target }) => target.matches("input, select, option") || blur()), true);
-  addEventListener("mousedown", outsideDialogs((event) => event.target.closest("button") && event.preventDefault()));
-  addEventListener("change", outsideDialogs(({ target }) => target.matches(":is(select, [type]):hover") && blur()));
+  addEventListener(
+    "pointerdown",
+    outsideDialogs(({ target }) => target.matches("input, select, option") || blur()),
+    true,
+  );
+  addEventListener(
+    "mousedown",
+    outsideDialogs((event) => event.target.closest("button") && event.preventDefault()),
+  );
+  addEventListener(
+    "change",
+    outsideDialogs(({ target }) => target.matches(":is(select, [type]):hover") && blur()),
+  );
 }
 
 function connectFields() {
   const methods = video.methods.map((value) => {
     const disabled = value === "accurate" && !video.hasModel;
-    return element("option", { value, disabled, title: disabled ? NEEDS_MODEL : "" }, METHOD_TITLES[value] ?? value);
+    return element(
+      "option",
+      { value, disabled, title: disabled ? NEEDS_MODEL : "" },
+      METHOD_TITLES[value] ?? value,
+    );
   });
   byId("method").append(...methods);
   byId("method").value = store.work.method;
   byId("opacity").value = 100 * store.opacity;
-  byId("opacity").oninput = ({ target }) => update({ opacity: target.value / 100, overlay: "tint" });
+  byId("opacity").oninput = ({ target }) =>
+    update({ opacity: target.value / 100, overlay: "tint" });
   // Logarithmic, because single pixels matter only at the small end.
   byId("size").oninput = ({ target }) => setWidth(WIDEST_BRUSH ** (target.value / 100));
   byId("frame-number").onfocus = ({ target }) => target.select();
@@ -102,5 +119,8 @@ export function connectControls() {
   connectFiles();
   returnKeysToPage();
   showControls();
-  watch(["work", "position", "playing", "tool", "adds", "overlay", "view", "widths", "chosenLabel"], showControls);
+  watch(
+    ["work", "position", "playing", "tool", "adds", "overlay", "view", "widths", "chosenLabel"],
+    showControls,
+  );
 }

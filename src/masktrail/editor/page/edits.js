@@ -72,7 +72,8 @@ export function toggleHidden(label) {
 export const approve = () => editFrame("PUT", "keyframe");
 export const removeKeyframe = () => editFrame("DELETE", "keyframe");
 export const clearLabel = () => editFrame("POST", "clear", { label: activeLabel().id });
-export const loadMask = (file) => editFrame("POST", "load", { label: activeLabel().id, name: file.name }, file);
+export const loadMask = (file) =>
+  editFrame("POST", "load", { label: activeLabel().id, name: file.name }, file);
 export const renameLabel = (id, fields) => send(() => ["PATCH", `labels/${id}`, fields]);
 
 export async function addLabel() {
@@ -93,7 +94,8 @@ export async function stepThrough(way) {
 
 /** Gives the task once it has ended, or null if it never began. */
 export async function propagate(report = complain) {
-  const warning = "These masks came from `masktrail refine`. Replace them all with propagated ones?";
+  const warning =
+    "These masks came from `masktrail refine`. Replace them all with propagated ones?";
   if (store.work.refined && !confirm(warning)) return null;
   const method = byId("method").value;
   const work = await send(() => ["POST", `frames/${store.position}/propagate`, { method }], report);

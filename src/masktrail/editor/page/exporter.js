@@ -2,13 +2,15 @@
 
 import { byId, element } from "./dom.js";
 import { propagate, stop } from "./edits.js";
-import { tell } from "./notices.js";
-import { runningTask, store, update, video } from "./store.js";
+import { complain, tell } from "./notices.js";
+import { requestJson } from "./server.js";
+import { runningTask, store, update } from "./store.js";
 import { ended, send } from "./work.js";
 
 const dialog = byId("export-dialog");
 const form = byId("export-form");
 const note = byId("export-note");
+let formats = null;
 let exporting = false;
 
 function say(text, isError = false) {
@@ -18,23 +20,50 @@ function say(text, isError = false) {
 
 const report = (error) => say(error.message, true);
 
-export function openExport() {
+async function listFormats() {
+  formats = await requestJson("GET", "formats");
+  const cards = formats.map(({ name, description }, index) => {
+    const radio = element("input", { type: "radio", name: "format", value: name, checked: !index });
+    return element(
+      "label",
+      {},
+      radio,
+      element("strong", {}, name),
+      element("span", { className: "quiet" }, description),
+    );
+  });
+  byId("formats").replaceChildren(...cards);
+  showOptions();
+}
+
+export async function openExport() {
   update({ playing: 0 });
+  if (!formats) await listFormats().catch(complain);
+  if (!formats) return;
   say(store.work.complete ? "" : "Some masks are missing or out of date. They are made first.");
   dialog.showModal();
 }
 
 function showOptions() {
-  const { options } = video.formats.find(({ name }) => name === form.elements.format.value);
+  const { options, suffixes } = formats.find(({ name }) => name === form.elements.format.value);
+  form.elements.suffix.replaceChildren(
+    ...suffixes.map((value) => element("option", { value }, value || "Zipped folder")),
+  );
   for (const label of form.querySelectorAll("[data-option]")) {
     label.hidden = label.control.disabled = !options.includes(label.dataset.option);
   }
 }
 
 function choice() {
-  const { labels, ...given } = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+  const { labels, ...given } = Object.fromEntries(
+    [...new FormData(form)].filter(([, value]) => value),
+  );
   const visible = store.work.labels.map(({ id }) => id).filter((id) => !store.hiddenLabels.has(id));
-  return { ...given, labels: labels === "visible" ? visible : null };
+  return {
+    ...given,
+    suffix: form.elements.suffix.value,
+    labels: labels === "visible" ? visible : null,
+  };
 }
 
 async function download() {
@@ -53,7 +82,7 @@ async function download() {
   tell("The export is among your browser's downloads.");
 }
 
-form.onchange = showOptions;
+byId("formats").onchange = showOptions;
 form.onsubmit = async (event) => {
   event.preventDefault();
   byId("download").disabled = exporting = true;
@@ -61,16 +90,3 @@ form.onsubmit = async (event) => {
   byId("download").disabled = exporting = false;
 };
 dialog.onclose = () => void (exporting && runningTask() && stop());
-
-byId("formats").append(
-  ...video.formats.map(({ name, description }, index) =>
-    element(
-      "label",
-      {},
-      element("input", { type: "radio", name: "format", value: name, checked: !index }),
-      element("strong", {}, name),
-      element("span", { className: "quiet" }, description),
-    ),
-  ),
-);
-showOptions();

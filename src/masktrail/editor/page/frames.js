@@ -35,7 +35,10 @@ class Recent extends Map {
 
 const files = new Recent(KEPT_FILES);
 const masks = new Recent(KEPT_FILES);
-const bitmaps = new Recent(KEPT_BITMAPS, (bitmap) => bitmap !== store.shown.bitmap && bitmap.close());
+const bitmaps = new Recent(
+  KEPT_BITMAPS,
+  (bitmap) => bitmap !== store.shown.bitmap && bitmap.close(),
+);
 
 let step = 1;
 let lastPosition = 0;

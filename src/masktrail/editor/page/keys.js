@@ -72,8 +72,14 @@ addEventListener("blur", () => {
 
 for (const [group, commands] of Object.entries(GROUPS)) {
   const rows = Object.values(commands).map(({ title, keys }) => [title, ...keys]);
-  const lines = [...rows.filter((row) => row.length > 1), ...(OTHERS[group] ?? [])].map(([title, ...keys]) =>
-    element("p", {}, element("span", { className: "gap" }, title), ...keys.map((key) => element("kbd", {}, keyText(key)))),
+  const lines = [...rows.filter((row) => row.length > 1), ...(OTHERS[group] ?? [])].map(
+    ([title, ...keys]) =>
+      element(
+        "p",
+        {},
+        element("span", { className: "gap" }, title),
+        ...keys.map((key) => element("kbd", {}, keyText(key))),
+      ),
   );
   byId("keys").append(element("section", {}, element("h3", {}, group), ...lines));
 }

@@ -47,6 +47,7 @@ function showLabels() {
     setIcon(eye, store.hiddenLabels.has(label.id) ? "hidden" : "visible");
   }
   byId("label-fields").hidden = !labels.length;
+  byId("no-labels").hidden = labels.length > 0;
   for (const [field, input] of Object.entries(fields)) {
     const isTyping = document.activeElement === input && input.labelId === active.id;
     if (!isTyping) Object.assign(input, { value: active[field] ?? "", labelId: active.id });
@@ -55,7 +56,8 @@ function showLabels() {
 }
 
 function showPresence() {
-  for (const [id, { item }] of rows) item.toggleAttribute("data-away", !store.shown?.shapes.has(id));
+  for (const [id, { item }] of rows)
+    item.toggleAttribute("data-away", !store.shown?.shapes.has(id));
 }
 
 for (const [field, input] of Object.entries(fields)) {
@@ -74,4 +76,6 @@ for (const [field, input] of Object.entries(fields)) {
 
 watch(["work", "chosenLabel", "hiddenLabels"], showLabels);
 watch(["shown"], showPresence);
-watch(["chosenLabel"], () => rows.get(store.chosenLabel)?.item.scrollIntoView({ block: "nearest" }));
+watch(["chosenLabel"], () =>
+  rows.get(store.chosenLabel)?.item.scrollIntoView({ block: "nearest" }),
+);

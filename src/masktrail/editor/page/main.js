@@ -13,5 +13,8 @@ connectControls();
 // A reload comes back to the same frame, and a run that was begun earlier to the tool that corrects.
 const { keyframes } = store.work;
 const position = Number(sessionStorage.getItem(video.folder) ?? keyframes[0]?.frame ?? 0);
-update({ position: Math.min(position, video.count - 1), tool: keyframes.length ? "stroke" : "box" });
+update({
+  position: Math.min(position, video.count - 1),
+  tool: keyframes.length ? "stroke" : "box",
+});
 watch(["position"], () => sessionStorage.setItem(video.folder, store.position));

@@ -20,7 +20,12 @@ const beyond = (frames, way) =>
   way > 0 ? frames.find((at) => at > store.position) : frames.findLast((at) => at < store.position);
 
 export function goToKeyframe(way) {
-  goTo(beyond(store.work.keyframes.map(({ frame }) => frame), way) ?? store.position);
+  goTo(
+    beyond(
+      store.work.keyframes.map(({ frame }) => frame),
+      way,
+    ) ?? store.position,
+  );
 }
 
 export function goToDoubt(way) {
@@ -41,7 +46,9 @@ function tick(now) {
   const stride = Math.ceil(rate / MOST_SHOWN_FPS);
   const position = clamp(store.position + store.playing * stride, 0, last);
   const awaitsMask =
-    runningTask()?.kind === "propagate" && store.confidence[store.position] && !store.confidence[position];
+    runningTask()?.kind === "propagate" &&
+    store.confidence[store.position] &&
+    !store.confidence[position];
   if (position === store.position) {
     update({ playing: 0 });
   } else if (now >= due && isCurrent() && !awaitsMask) {

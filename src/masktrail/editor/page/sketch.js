@@ -1,6 +1,6 @@
 // Drawing the gestures that are not masks yet, and the tool under the pointer.
 
-import { byId, freshContext, oncePerPaint, themed } from "./dom.js";
+import { byId, freshContext, oncePerPaint } from "./dom.js";
 import { activeLabel, store, video, watch, widthKey } from "./store.js";
 import { enterFrame } from "./view.js";
 
@@ -29,7 +29,7 @@ export const redrawSketch = oncePerPaint(() => {
 
 function drawGesture(context, gesture, pixel) {
   const { tool, places, adds, width } = gesture;
-  const colour = adds ? activeLabel().colour : themed("stage");
+  const colour = adds ? activeLabel().colour : "#fff";
   const path = new Path2D();
   context.fillStyle = context.strokeStyle = colour;
   if (tool === "brush" || tool === "stroke") {
@@ -77,11 +77,15 @@ function circle([x, y], radius) {
 
 /** White on black shows on any picture. */
 function strokeVisibly(context, path, pixel) {
-  for (const [colour, width] of [["#0008", 3], ["#fff", 1]]) {
+  for (const [colour, width] of [
+    ["#0008", 3],
+    ["#fff", 1],
+  ]) {
     context.strokeStyle = colour;
     context.lineWidth = width * pixel;
     context.stroke(path);
   }
 }
 
-watch(["shown", "view", "tool", "widths"], redrawSketch);
+watch(["view", "tool", "widths"], redrawSketch);
+watch(["shown"], () => sketch.sent.length && redrawSketch());

@@ -15,7 +15,9 @@ function draw() {
   const { bitmap, shapes, position } = store.shown;
   const context = freshContext(canvas);
   const pixel = enterFrame(context);
-  const labels = store.work.labels.filter(({ id }) => shapes.has(id) && !store.hiddenLabels.has(id));
+  const labels = store.work.labels.filter(
+    ({ id }) => shapes.has(id) && !store.hiddenLabels.has(id),
+  );
   const overlay = store.peeking ? "none" : store.overlay;
   context.imageSmoothingEnabled = store.view.scale < SHARP_ZOOM;
   if (overlay === "cutout") {
@@ -35,9 +37,10 @@ function draw() {
   }
   if (overlay === "tint" || overlay === "outline") {
     context.lineCap = "square";
-    for (const { id, colour } of labels) {
+    const active = activeLabel();
+    for (const { id, colour } of labels.toSorted((a, b) => (a === active) - (b === active))) {
       context.strokeStyle = colour;
-      context.lineWidth = pixel * (id === activeLabel().id ? 1.8 : 1);
+      context.lineWidth = pixel * (id === active.id ? 1.8 : 1);
       context.stroke(shapes.get(id).outline);
     }
   }
@@ -46,7 +49,12 @@ function draw() {
 
 function drawChequer(context, pixel) {
   const tile = new OffscreenCanvas(2 * CHEQUER_SIDE, 2 * CHEQUER_SIDE).getContext("2d");
-  for (const [x, y] of [[0, 0], [0, 1], [1, 0], [1, 1]]) {
+  for (const [x, y] of [
+    [0, 0],
+    [0, 1],
+    [1, 0],
+    [1, 1],
+  ]) {
     tile.fillStyle = x === y ? "#4a4f58" : "#3a3e46";
     tile.fillRect(x * CHEQUER_SIDE, y * CHEQUER_SIDE, CHEQUER_SIDE, CHEQUER_SIDE);
   }
@@ -55,4 +63,7 @@ function drawChequer(context, pixel) {
   context.fillRect(0, 0, video.width, video.height);
 }
 
-watch(["shown", "view", "overlay", "opacity", "peeking", "hiddenLabels", "chosenLabel"], oncePerPaint(draw));
+watch(
+  ["shown", "view", "overlay", "opacity", "peeking", "hiddenLabels", "chosenLabel"],
+  oncePerPaint(draw),
+);

@@ -4,8 +4,8 @@ import { byId } from "./dom.js";
 import { frameNumber, isOutdated, keyframeAt, runningTask, store, video, watch } from "./store.js";
 
 const TOOL_HINTS = {
-  box: "Drag a box closely around the object.",
-  stroke: "Draw on what is missing. Right-drag on what is wrong.",
+  box: "Drag a box closely around an object. A box elsewhere begins the next label.",
+  stroke: "Draw on what is missing; right-drag on what is wrong.",
   click: "Click the object, or drag a box. Right-click what is wrong.",
   brush: "Paint exact pixels. Right-drag erases.",
   eraser: "Erase from the active label.",
@@ -17,14 +17,20 @@ function advice() {
   const { keyframes, complete, doubts, outdated } = store.work;
   const task = runningTask();
   if (task?.kind === "export") return "Exporting…";
+  if (store.work.warming && (task || store.unsaved))
+    return "Getting ready. On a new machine this takes up to a minute, once.";
   if (task && !task.total) return "Getting ready to propagate…";
-  if (task) return `Propagating: ${Math.floor((100 * task.done) / task.total)}%. You can play or scrub meanwhile.`;
-  if (!keyframes.length) return "Mark an object on any frame where it shows well. Press ? for the keys.";
-  if (complete && doubts.length) return "Every frame has its mask. Press Q to check the doubtful ones and correct them with strokes, then export.";
+  if (task)
+    return `Propagating: ${Math.floor((100 * task.done) / task.total)}%. You can play or scrub meanwhile.`;
+  if (!keyframes.length)
+    return "Mark an object on any frame where it shows well. Press ? for the keys.";
+  if (complete && doubts.length)
+    return "Every frame has its mask. Press Q to check the doubtful ones.";
   if (complete) return "Every frame has its mask. Play it through, then export.";
-  if (outdated.length) return "The hatched frames are out of date. Press Enter to propagate your corrections.";
-  if (store.confidence.some(Boolean)) return "Some frames have no mask yet. Press Enter to go on propagating.";
-  return "Improve the outline with strokes (S), or mark another object. Then press Enter to propagate.";
+  if (outdated.length) return "The hatched frames are out of date. Press Enter to update them.";
+  if (store.confidence.some(Boolean))
+    return "Some frames have no mask yet. Press Enter to go on propagating.";
+  return "Refine it with strokes (S), or mark more objects. Enter propagates.";
 }
 
 function frameKind() {
@@ -66,7 +72,8 @@ function showFrame() {
   byId("frame-kind").textContent = text;
   byId("frame-kind").dataset.tone = tone;
   byId("frame-total").textContent = video.fps ? `${total}    ${clock(store.position)}` : total;
-  if (document.activeElement !== byId("frame-number")) byId("frame-number").value = frameNumber(store.position);
+  if (document.activeElement !== byId("frame-number"))
+    byId("frame-number").value = frameNumber(store.position);
 }
 
 document.title = `${video.name} · masktrail`;

@@ -22,7 +22,7 @@ export const store = {
   opacity: 0.4,
   peeking: false,
   view: { scale: 1, x: 0, y: 0 },
-  widths: { stroke: Math.ceil(video.width / 250), brush: Math.ceil(video.width / 50) },
+  widths: { stroke: Math.max(Math.ceil(video.width / 250), 2), brush: Math.ceil(video.width / 50) },
   /** How many edits the server has yet to answer. */
   unsaved: 0,
 };
@@ -50,7 +50,8 @@ export function activeLabel() {
   return chosen ?? (isComing ? nextLabel : (labels[0] ?? nextLabel));
 }
 
-export const keyframeAt = (position) => store.work.keyframes.find(({ frame }) => frame === position);
+export const keyframeAt = (position) =>
+  store.work.keyframes.find(({ frame }) => frame === position);
 
 export const isOutdated = (position) =>
   store.work.outdated.some(([start, stop]) => start <= position && position < stop);

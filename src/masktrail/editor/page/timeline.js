@@ -29,7 +29,15 @@ const redraw = oncePerPaint(() => {
   const { first, length, width } = axis;
   const x = (frame) => GUTTER + ((frame - first) / length) * width;
   drawTracks(freshContext(canvas), { first, length, width, x });
+  movePlayhead();
 });
+
+/** It is an element of its own, so that playing draws no track again. */
+function movePlayhead() {
+  const place = store.position + 0.5;
+  byId("playhead").hidden = place < axis.first || place > axis.first + axis.length;
+  byId("playhead").style.translate = `${axis.x(place)}px`;
+}
 
 function show(first, length) {
   axis.length = clamp(length, Math.min(FEWEST_FRAMES, video.count), video.count);
@@ -66,7 +74,9 @@ canvas.onwheel = (event) => {
 };
 
 watch(["position"], () => {
-  show(clamp(axis.first, store.position + 1 - axis.length, store.position), axis.length);
+  const first = clamp(axis.first, store.position + 1 - axis.length, store.position);
+  if (first === axis.first) movePlayhead();
+  else show(first, axis.length);
 });
 watch(["work", "chosenLabel"], redraw);
 new ResizeObserver(redraw).observe(canvas);

@@ -2,7 +2,7 @@
 
 import { byId, clamp, placeIn, wheelFactor } from "./dom.js";
 import { draw } from "./edits.js";
-import { clearNotices, tell } from "./notices.js";
+import { clearNotices, complain, tell } from "./notices.js";
 import { request } from "./server.js";
 import { redrawSketch, sketch } from "./sketch.js";
 import { store, update, video, watch, widthKey } from "./store.js";
@@ -29,7 +29,10 @@ const inFrame = ([x, y]) => x >= 0 && y >= 0 && x < video.width && y < video.hei
 
 function framePlace(event) {
   const [x, y] = toFrame(placeIn(stage, event));
-  return [clamp(x, -OVERSHOOT, video.width + OVERSHOOT), clamp(y, -OVERSHOOT, video.height + OVERSHOOT)];
+  return [
+    clamp(x, -OVERSHOOT, video.width + OVERSHOOT),
+    clamp(y, -OVERSHOOT, video.height + OVERSHOOT),
+  ];
 }
 
 function press(event) {
@@ -43,7 +46,8 @@ function press(event) {
   }
   const place = framePlace(event);
   if (sketch.current) {
-    const closes = event.button !== LEFT || onScreen(place, sketch.current.places[0]) < CLOSING_RADIUS;
+    const closes =
+      event.button !== LEFT || onScreen(place, sketch.current.places[0]) < CLOSING_RADIUS;
     if (closes && finishPolygon()) return;
     extend(place, 1);
   } else {
@@ -72,7 +76,8 @@ function begin(place, reversed) {
 
 function extend(place, leastStep) {
   const { places } = sketch.current;
-  if (onScreen(place, places.at(-1)) >= leastStep && places.length < MOST_PLACES) places.push(place);
+  if (onScreen(place, places.at(-1)) >= leastStep && places.length < MOST_PLACES)
+    places.push(place);
 }
 
 function move(event) {
@@ -137,7 +142,8 @@ export function cancelGesture() {
 stage.onpointerdown = press;
 stage.onpointermove = move;
 stage.onpointerup = release;
-stage.ondblclick = () => void (finishPolygon() || (sketch.current?.places.length === 1 && cancelGesture()));
+stage.ondblclick = () =>
+  void (finishPolygon() || (sketch.current?.places.length === 1 && cancelGesture()));
 stage.oncontextmenu = (event) => event.preventDefault();
 stage.onpointercancel = () => {
   cancelGesture();
@@ -153,3 +159,5 @@ stage.onwheel = (event) => {
 };
 
 watch(["tool", "position"], cancelGesture);
+// The model takes seconds to load, which pass while the user aims.
+watch(["tool"], () => store.tool === "click" && request("POST", "model").catch(complain));

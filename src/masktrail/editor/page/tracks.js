@@ -13,7 +13,11 @@ const PADDING = 6;
 const LABELS_TOP = RULER_HEIGHT + CONFIDENCE_HEIGHT + 4;
 const LEAST_TICK_GAP = 70;
 // The confidence, out of 255, from which a frame has each colour.
-const GRADES = [[204, "good"], [128, "warning"], [0, "bad"]];
+const GRADES = [
+  [204, "good"],
+  [128, "warning"],
+  [0, "bad"],
+];
 
 const rowCount = () => clamp(store.work.labels.length, LEAST_ROWS, MOST_ROWS);
 export const tracksHeight = () => LABELS_TOP + rowCount() * ROW_HEIGHT + PADDING;
@@ -29,22 +33,21 @@ export function drawTracks(context, axis) {
   const rows = shownLabels().map((label, row) => ({ label, top: LABELS_TOP + row * ROW_HEIGHT }));
   context.font = `11px ${getComputedStyle(document.body).fontFamily}`;
   context.textBaseline = "middle";
-  clipped(context, 0, GUTTER - 10, () => drawNames(context, rows));
+  drawNames(context, rows);
   clipped(context, GUTTER, axis.width, () => {
     context.fillStyle = themed("stage");
     context.fillRect(GUTTER, RULER_HEIGHT, axis.width, tracksHeight() - RULER_HEIGHT - PADDING);
     drawConfidence(context, axis);
     for (const { label, top } of rows) {
       context.fillStyle = label.colour;
-      for (const stretch of label.present) fillStretch(context, axis, stretch, top + 4, ROW_HEIGHT - 8);
+      for (const stretch of label.present)
+        fillStretch(context, axis, stretch, top + 4, ROW_HEIGHT - 8);
     }
     drawOutdated(context, axis);
   });
   clipped(context, GUTTER - 7, axis.width + 22, () => {
     drawRuler(context, axis);
     drawMarks(context, axis, rows);
-    context.fillStyle = themed("text");
-    context.fillRect(axis.x(store.position + 0.5) - 1, 14, 2, tracksHeight() - 14 - PADDING);
   });
 }
 
@@ -65,8 +68,17 @@ function drawNames(context, rows) {
   context.fillText("Confidence", 16, RULER_HEIGHT + CONFIDENCE_HEIGHT / 2);
   for (const { label, top } of rows) {
     context.fillStyle = themed(label === activeLabel() ? "text" : "quiet");
-    context.fillText(label.name, 16, top + ROW_HEIGHT / 2);
+    context.fillText(shortened(context, label.name, GUTTER - 24), 16, top + ROW_HEIGHT / 2);
   }
+}
+
+function shortened(context, text, width) {
+  const letters = [...text];
+  while (letters.length && context.measureText(text).width > width) {
+    letters.pop();
+    text = `${letters.join("")}…`;
+  }
+  return text;
 }
 
 function drawRuler(context, { first, length, width, x }) {
@@ -86,11 +98,14 @@ function drawConfidence(context, axis) {
   const stride = Math.ceil(axis.length / axis.width);
   const colours = GRADES.map(([least, name]) => ({ least, colour: themed(name) }));
   const stop = Math.min(axis.first + axis.length, video.count);
+  // The row's height spans only the range that occurs, in which a dip then shows.
+  const floor =
+    store.confidence.reduce((least, each) => Math.min(least, each || least), GRADES[0][0]) - 10;
   context.globalAlpha = 0.7;
   for (let start = Math.floor(axis.first); start < stop; start += stride) {
     const worst = Math.min(...store.confidence.subarray(start, start + stride).filter(Boolean));
     if (worst === Infinity) continue;
-    const height = 2 + ((CONFIDENCE_HEIGHT - 5) * worst) / 255;
+    const height = 2 + ((CONFIDENCE_HEIGHT - 5) * (worst - floor)) / (255 - floor);
     const [left, right] = [start, start + stride].map((frame) => Math.round(axis.x(frame)));
     context.fillStyle = colours.find(({ least }) => worst >= least).colour;
     context.fillRect(left, RULER_HEIGHT + CONFIDENCE_HEIGHT - height, right - left, height);

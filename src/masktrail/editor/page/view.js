@@ -12,7 +12,9 @@ const stage = byId("stage");
 let fitted = true;
 
 function fittingScale() {
-  const [width, height] = [stage.clientWidth, stage.clientHeight].map((side) => Math.max(side - 2 * MARGIN, 1));
+  const [width, height] = [stage.clientWidth, stage.clientHeight].map((side) =>
+    Math.max(side - 2 * MARGIN, 1),
+  );
   return Math.min(width / video.width, height / video.height);
 }
 
@@ -25,7 +27,11 @@ function place(scale, x, y) {
 
 export function fit() {
   const scale = fittingScale();
-  place(scale, (stage.clientWidth - scale * video.width) / 2, (stage.clientHeight - scale * video.height) / 2);
+  place(
+    scale,
+    (stage.clientWidth - scale * video.width) / 2,
+    (stage.clientHeight - scale * video.height) / 2,
+  );
   fitted = true;
 }
 

@@ -12,11 +12,15 @@ let lastText = "";
 let answers = 0;
 let queue = Promise.resolve();
 let timer;
+const waiting = new Map();
 
 function accept(work) {
   const text = JSON.stringify(work);
   if (text !== lastText) {
     lastText = text;
+    // A task from before a reload, or from another tab, has nothing here that waits to report it.
+    const task = store.work && runningTask();
+    if (task && work.task.error && !waiting.has(task.number)) complain(new Error(work.task.error));
     update({ work, confidence: Uint8Array.from(atob(work.confidence), (c) => c.charCodeAt(0)) });
   }
 }
@@ -57,21 +61,21 @@ export function send(parts, report = complain) {
   return queue;
 }
 
-const waiting = new Map();
-
 /** The task as it is when it has ended. */
 export function ended(task) {
   return task.status === "running"
-    ? new Promise((resolve) => waiting.set(task.number, resolve))
+    ? new Promise((resolve) =>
+        waiting.set(task.number, [...(waiting.get(task.number) ?? []), resolve]),
+      )
     : Promise.resolve(task);
 }
 
 watch(["work"], () => {
   const { task } = store.work;
-  for (const [number, resolve] of waiting) {
+  for (const [number, resolvers] of waiting) {
     if (task.number === number && task.status === "running") continue;
     waiting.delete(number);
-    resolve(task.number === number ? task : { status: "stopped" });
+    for (const resolve of resolvers) resolve(task.number === number ? task : { status: "stopped" });
   }
 });
 
