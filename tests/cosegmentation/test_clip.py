@@ -2,6 +2,7 @@ import tempfile
 import threading
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -146,7 +147,7 @@ def test_blank_tiny_and_short_clips_give_results(run, mode, shape, length, area)
 
 def test_results_do_not_depend_on_the_number_of_threads(run, jumps, monkeypatch, request):
     frames, truths = jumps
-    request.addfinalizer(lambda threads=cv2.getNumThreads(): cv2.setNumThreads(threads))
+    request.addfinalizer(partial(cv2.setNumThreads, cv2.getNumThreads()))
     outcomes = []
     for threads in (1, 4):
         monkeypatch.setattr(clip, "usable_cores", lambda threads=threads: threads)

@@ -5,12 +5,13 @@ import pytest
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
 from masktrail.cosegmentation.energy import (
-    LEVELS,
+    COLOURS,
     Counts,
     Histograms,
     Terms,
     appearance_terms,
     overlaps,
+    rgb_bins,
 )
 from masktrail.cosegmentation.model import Example, Model
 from masktrail.cosegmentation.pool import Pool
@@ -32,7 +33,7 @@ def test_the_terms_are_those_of_histograms_counted_from_pixels(card):
     terms = appearance_terms(pool, counts, Histograms.of(counts, cover))
 
     def histograms(mask):
-        colours = np.histogramdd(rgb[mask], LEVELS, [(0, 256)] * 3)[0].ravel()
+        colours = np.bincount(rgb_bins(rgb)[mask], minlength=COLOURS)
         return colours / mask.sum(), np.bincount(words[mask], minlength=5) / mask.sum()
 
     key = cover[superpixels.nodes] > 0
@@ -44,6 +45,13 @@ def test_the_terms_are_those_of_histograms_counted_from_pixels(card):
         assert np.array(terms)[:, proposal] == pytest.approx(expected, abs=1e-4)
         overlap = overlaps(pool, superpixels.areas, cover)[proposal]
         assert overlap == pytest.approx((mask & key).sum() / (mask | key).sum())
+
+
+def test_colour_bins_tell_greys_apart_and_stay_in_range():
+    cube = np.indices((16, 16, 16)).reshape(3, 64, 64).transpose(1, 2, 0).astype(np.uint8) * 17
+    assert 0 <= rgb_bins(cube).min() < rgb_bins(cube).max() < COLOURS
+    greys = np.uint8([[[10] * 3, [60] * 3, [140] * 3, [240] * 3]])
+    assert len(np.unique(rgb_bins(greys))) == 4
 
 
 def test_every_term_lowers_the_energy_and_the_ablation_drops_the_kernels():

@@ -12,7 +12,7 @@ from masktrail.cosegmentation.model import Example, Model, Moment, centre_of, gr
 from masktrail.cosegmentation.pool import Pool
 from masktrail.cosegmentation.proposals import Problem
 from masktrail.cosegmentation.settings import CosegmentSettings
-from masktrail.cosegmentation.survey import Survey
+from masktrail.cosegmentation.survey import LOOK, Survey
 from masktrail.cues.view import View
 from masktrail.motion.flow import warp
 from masktrail.motion.window import Window, resample
@@ -77,8 +77,7 @@ def guided_choice(
 ) -> Choice:
     """Also among cuts that are seeded by the learnt model and by the neighbouring frame."""
     survey = moment.survey
-    samples = [details.superpixels for details in model.details(last)]
-    chances = figure_chances(samples, survey.features) * (1 - claims.taken)
+    chances = _chances(survey, model, last) * (1 - claims.taken)
     chances[claims.wanted > 0] = 1
     moved = _carried(moment, last)
     carried = survey.superpixels.means(moved * _flow_trust(moment, last))
@@ -116,6 +115,18 @@ def _lowest(
     members[pool.members(best)] = True
     scores = (float(each[best]) for each in (energies, terms.figure_colour, overlap))
     return Choice(members.take(survey.superpixels.nodes), *scores, chances)
+
+
+def _chances(survey: Survey, model: Model, last: Example) -> Floats:
+    """Of each superpixel being figure: by all that is known, and by the learnt look alone.
+
+    The second keeps out another thing that moves, even once it has leaked into `last`.
+    """
+    known = [details.superpixels for details in model.details(last)]
+    learnt = [details.superpixels for details in model.learnt(last.number)]
+    looks = [samples._replace(features=samples.features[:, LOOK]) for samples in learnt]
+    both = figure_chances(known, survey.features) * figure_chances(looks, survey.features[:, LOOK])
+    return np.sqrt(both)
 
 
 def _carried(moment: Moment, last: Example) -> Floats:

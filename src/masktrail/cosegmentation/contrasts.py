@@ -7,8 +7,10 @@ from masktrail.compiled import kernel
 from masktrail.cosegmentation.pool import Pool
 from masktrail.cosegmentation.proposals import Cue, propose
 from masktrail.cosegmentation.survey import (
+    CHANGE,
     COLOUR_NOISE,
     FLOW_NOISE,
+    SPEED,
     Survey,
 )
 
@@ -36,7 +38,7 @@ def frame_cues(survey: Survey) -> list[Cue]:
         snapped = _snapped(flow, colours, survey)
         steps = np.linalg.norm(np.subtract(*snapped[survey.borders.pairs.T]), axis=1)
         with_flow = survey.similarity * np.exp(-steps / 4)
-        speed, change = (survey.features[:, [k]] * MOVEMENT_SCALE for k in (-2, -1))
+        speed, change = (survey.features[:, k] * MOVEMENT_SCALE for k in (SPEED, CHANGE))
         cues += [
             Cue([colours, flow, snapped], with_flow, STIFF, UNLIKE_THE_GROUND),
             Cue([np.hstack([colours, snapped])], with_flow, SUPPLE, UNLIKE_THE_GROUND),

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,11 +11,30 @@ from masktrail.cosegmentation.pool import Pool, Starts
 from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.cosegmentation.superpixels import Superpixels
 
-LEVELS = 10
-"""Bins along each of red, green and blue."""
+HUES, BRIGHTNESSES = 12, 6
+"""Bins along each of r and g, the shares of red and green in R + G + B, and along that sum."""
 
-COLOURS = LEVELS**3
+COLOURS = HUES * HUES * BRIGHTNESSES
+DARK_NOISE = 24
+"""Added to the sum, so that a dark pixel's shares are near a third and not mere noise."""
+
+GREY_SPREAD, BINS_PER_SPREAD = 0.02, 1.8
+"""Most of a photograph is close to grey, so the bins are narrow there and widen outward."""
+
 TINY = np.float32(1e-12)
+
+
+def rgb_bins(rgb: Image) -> NDArray[np.int32]:
+    """Each cell's bin of normalised rgb and brightness, below `COLOURS`."""
+    red, green, blue = rgb.transpose(2, 0, 1).astype(np.float32, order="C") + DARK_NOISE / 3
+    total = red + green + blue
+    r, g = (
+        np.arcsinh((part / total - 1 / 3) / GREY_SPREAD) * BINS_PER_SPREAD + HUES / 2
+        for part in (red, green)
+    )
+    r, g = (axis.clip(0, HUES - 1).astype(np.int32) for axis in (r, g))
+    brightness = np.minimum(np.sqrt(total / (3 * 255)) * BRIGHTNESSES, BRIGHTNESSES - 1)
+    return np.asarray((r * HUES + g) * BRIGHTNESSES + brightness.astype(np.int32), np.int32)
 
 
 class Counts(NamedTuple):
@@ -32,8 +50,7 @@ class Counts(NamedTuple):
     def of(
         cls, superpixels: Superpixels, rgb: Image, words: NDArray[np.int32], word_count: int
     ) -> "Counts":
-        levels = cv2.LUT(rgb, (np.arange(256) * LEVELS // 256).astype(np.int16))
-        colours = cv2.transform(levels, np.array([[LEVELS**2, LEVELS, 1.0]]))
+        colours = rgb_bins(rgb)
         width = COLOURS + word_count
         rows = superpixels.nodes.astype(np.int32) * width
         keys, counts = np.unique([rows + colours, rows + words + COLOURS], return_counts=True)

@@ -17,7 +17,7 @@ from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import resample
 
-FRAME_SAMPLES, VIEW_SAMPLES = 1200, 400
+FRAME_SAMPLES, VIEW_SAMPLES = 2000, 400
 """Most samples of each side that are kept from a whole frame, and from a close view."""
 
 FRAME_FIGURE, VIEW_FIGURE = 0.15, 0.5
@@ -94,11 +94,14 @@ class Model(NamedTuple):
     def nearest_key(self, number: int) -> Example:
         return min(self.keys, key=lambda key: abs(key.number - number))
 
+    def learnt(self, number: int) -> list[Details]:
+        """Of the keyframe nearest to a frame, and of the best frames."""
+        return [each.details for each in (self.nearest_key(number), *self.best) if each.details]
+
     def details(self, last: Example) -> list[Details]:
-        """Of the nearest keyframe, the best frames and `last`, which ends the list."""
-        examples = [self.nearest_key(last.number), *self.best]
-        others = [example for example in examples if example.number != last.number]
-        return [example.details for example in (*others, last) if example.details]
+        """Those that are learnt, and at the end those of `last`."""
+        others = [each for each in self.learnt(last.number) if each is not last.details]
+        return [*others, last.details] if last.details else others
 
 
 def grid_share(view: View, survey: Survey) -> Floats:

@@ -85,8 +85,7 @@ class Seeker:
             return _absent(choice.likeness)
 
         example = Example.of(moment, view, settings.lifted)._replace(energy=choice.energy)
-        figures = (each.histograms.figure[:COLOURS] for each in (example, model))
-        likeness = choice.overlap if settings.motion_only else chi_square_kernel(*figures)
+        likeness = choice.overlap if settings.motion_only else _likeness(example, model, last)
         least = 0.0 if settings.motion_only else settings.least_likeness
         drawn = hint is not None and hint.wanted.any()
         if likeness <= least and not drawn:
@@ -96,6 +95,13 @@ class Seeker:
         if settings.lifted and confidence < LEAST_CONFIDENCE and not drawn:
             return _absent(likeness)
         return Found(Sighting(view.window, odds, confidence), example)
+
+
+def _likeness(example: Example, model: Model, last: Example) -> float:
+    """The colour kernel with the model. One with the last sighting can make up half of a lack."""
+    own = example.histograms.figure[:COLOURS]
+    learnt, recent = (chi_square_kernel(own, k.histograms.figure[:COLOURS]) for k in (model, last))
+    return max(learnt, (learnt + recent) / 2)
 
 
 def _absent(likeness: float) -> Found:

@@ -33,6 +33,9 @@ LEAST_SIMILARITY = 0.005
 CONTEXT_SCALES = (3.0, 7.0)
 """Cells over which a superpixel's surroundings are averaged to describe it."""
 
+LOOK, SPEED, CHANGE = np.s_[:-2], np.s_[-2:-1], np.s_[-1:]
+"""Columns of `Survey.features`: `looks`, then speed and change of colour against the scenery."""
+
 
 class Link(NamedTuple):
     """How a frame lies on a neighbouring one."""
