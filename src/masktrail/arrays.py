@@ -13,6 +13,7 @@ Labels = NDArray[np.unsignedinteger[Any]]
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
 
 
 def unlabelled_value(labels: Labels) -> int:

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds, Window, affine, resample
+from masktrail.motion.window import Bounds, Window, affine, neighbours, resample
 
 corners = st.floats(-50, 50)
 
@@ -29,3 +29,17 @@ def test_motion_leads_from_the_target_to_the_source():
     window = Window(0, 0, 2, 8, 8)
     moved = resample(plane, window, window, affine(x=4, y=-2), outside=0)
     assert np.argwhere(moved).tolist() == [[3, 3]]
+
+
+windows = st.builds(
+    Window, *[st.integers(-9, 9)] * 2, st.sampled_from([0.5, 1, 2]), *[st.integers(1, 8)] * 2
+)
+
+
+@given(st.lists(windows, max_size=6))
+def test_neighbours_are_the_windows_with_a_shared_area(given_windows):
+    by_key = dict(enumerate(given_windows))
+    for key, near in neighbours(by_key).items():
+        own = by_key[key]
+        sharing = [k for k, w in by_key.items() if own.bounds.clipped(w.bounds).size.all()]
+        assert sorted([key, *near]) == sharing == [k for k in by_key if own.overlaps(by_key[k])]

@@ -63,3 +63,11 @@ def test_only_runs_are_runs(moved):
     assert runs_in(moved) == {"run": moved / "run"}
     with pytest.raises(masktrail.InputError, match="is not a run"):
         masktrail.open_run(moved / "frames")
+
+
+@pytest.mark.parametrize("name", ["../shot1", "/shot1", "a/b"])
+def test_a_frame_name_that_is_a_path_is_refused(moved, name):
+    record = moved / "run" / "run.json"
+    record.write_text(record.read_text().replace('"shot1"', f'"{name}"'))
+    with pytest.raises(masktrail.InputError, match="damaged"):
+        masktrail.open_run(moved / "run")

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from masktrail.arrays import Doubles
 
 COMPONENTS = 6
 ROUNDS = 8

@@ -51,12 +51,14 @@ class Codebook:
         sample = points[:: len(points) // SAMPLES + 1]
         spread = sample.std(0) + 1
         sample = sample / spread
-        centres = _k_means(sample)
-        return cls(spread, centres, merge_similar(sample, _nearest(sample, centres), len(centres)))
+        centres = k_means(sample, min(CLUSTERS, len(sample)))
+        return cls(
+            spread, centres, merge_similar(sample, nearest_centres(sample, centres), len(centres))
+        )
 
     def textons(self, responses: Floats) -> NDArray[np.intp]:
         """Each cell's texton, a number below `CLUSTERS`."""
-        nearest = _nearest(responses.reshape(-1, FILTERS) / self.spread, self.centres)
+        nearest = nearest_centres(responses.reshape(-1, FILTERS) / self.spread, self.centres)
         return self.texton_of.take(nearest).reshape(responses.shape[:-1])
 
 
@@ -67,10 +69,14 @@ def merge_similar(points: Floats, clusters: NDArray[np.intp], count: int) -> NDA
     means = {cluster: members[cluster].mean(0) for cluster in usable}
     ridge = 1e-3 * np.eye(points.shape[1])
     covariances = {cluster: np.cov(members[cluster].T) + ridge for cluster in usable}
+    spreads = {cluster: covariance.diagonal() for cluster, covariance in covariances.items()}
     texton_of, textons = np.arange(count), list[int]()
     for cluster in usable:
         for texton in textons:
             gap = means[cluster] - means[texton]
+            # No single axis gives more than the full distance, and most pairs are far apart on one.
+            if (gap**2 > MERGE_DISTANCE**2 * (spreads[cluster] + spreads[texton])).any():
+                continue
             squared = gap @ np.linalg.solve(covariances[cluster] + covariances[texton], gap)
             if squared < MERGE_DISTANCE**2:
                 texton_of[cluster] = texton
@@ -80,16 +86,15 @@ def merge_similar(points: Floats, clusters: NDArray[np.intp], count: int) -> NDA
     return texton_of
 
 
-def _k_means(points: Floats) -> Floats:
+def k_means(points: Floats, count: int) -> Floats:
     # Given starting labels, OpenCV draws no random numbers.
-    count = min(CLUSTERS, len(points))
     start = (np.argsort(np.argsort(points[:, 0])) * count // len(points)).astype(np.int32)
     stop = (cv2.TERM_CRITERIA_MAX_ITER, ROUNDS, 0.0)
     centres = cv2.kmeans(points, count, start, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[2]
     return np.asarray(centres, np.float32)
 
 
-def _nearest(points: Floats, centres: Floats) -> NDArray[np.intp]:
+def nearest_centres(points: Floats, centres: Floats) -> NDArray[np.intp]:
     """A matrix product would wake BLAS's threads, which then spin and halve our speed."""
     if points.shape[1] != centres.shape[1]:
         raise ValueError(f"cannot compare points {points.shape} with centres {centres.shape}")

@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.jobs.request import Clip
 from masktrail.jobs.watcher import Meter
@@ -156,13 +154,12 @@ class Cosegmentation(Method):
 
         meter.expect(source.count())
         given = {index: keyframe.labels for index, keyframe in self._keyframes.items()}
-        for found in cosegment_frames(source, given, self._settings, prepared):
+        absent = {index: keyframe.absent for index, keyframe in self._keyframes.items()}
+        for found in cosegment_frames(source, given, self._settings, prepared, absent):
             started = True
-            absent = self._keyframes[found.index].absent if found.index in given else frozenset()
-            labels = found.labels * ~np.isin(found.labels, list(absent)) if absent else found.labels
-            by_id = found.label_confidence | dict.fromkeys(absent, 1.0)
+            by_id = found.label_confidence
             number = self._clip.chosen.number(found.index)
-            yield FrameResult(number, labels, min(by_id.values(), default=1.0), by_id)
+            yield FrameResult(number, found.labels, min(by_id.values(), default=1.0), by_id)
         yield self._span
 
 

@@ -149,6 +149,9 @@ class Decoder:
         return zlib.crc32(self.rgb(frame, (frame.width, frame.height)).tobytes())
 
     def close(self) -> None:
+        # The generator refers back to this decoder, so its frames would wait for the collector.
+        self._pictures = iter(())
+        self._recent.clear()
         self.container.close()
 
     def _decode(self, packets: Iterator["av.Packet[av.VideoStream]"]) -> Iterator[av.VideoFrame]:

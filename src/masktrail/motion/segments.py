@@ -12,14 +12,12 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from masktrail.arrays import Floats, Image, Labels, Mask, unlabelled_value
+from masktrail.arrays import Doubles, Floats, Image, Labels, Mask, unlabelled_value
 from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.window import STILL, Motion, Plane, Window, affine, frame_window, resample
-
-Doubles = NDArray[np.float64]
 
 FLOW_CELLS = 90_000
 """Larger frames are shrunk to this for the flow, which need only come within a pixel or two."""

@@ -1,7 +1,7 @@
 """A rectangle of a frame, sampled on a grid of its own."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
 
 import cv2
@@ -102,13 +102,30 @@ class Window(NamedTuple):
         return affine(1 / self.step, -self.left / self.step - 0.5, -self.top / self.step - 0.5)
 
     def overlaps(self, other: "Window") -> bool:
-        return bool(self.bounds.clipped(other.bounds).size.all())
+        return (
+            self.left < other.left + other.width * other.step
+            and other.left < self.left + self.width * self.step
+            and self.top < other.top + other.height * other.step
+            and other.top < self.top + self.height * self.step
+        )
 
     def bounds_of(self, mask: Mask) -> Bounds:
         """The rectangle around the true cells."""
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         left, top = self.left + x * self.step, self.top + y * self.step
         return Window(left, top, self.step, width, height).bounds
+
+
+def neighbours(windows: Mapping[int, Window]) -> dict[int, list[int]]:
+    """For each window, the others that it overlaps. Thousands are compared in a moment."""
+    if len(windows) < 2:
+        return {key: [] for key in windows}
+    keys = np.array(list(windows))
+    left, top, right, bottom = np.array([window.bounds for window in windows.values()]).T
+    meet = (left < right[:, None]) & (top < bottom[:, None])
+    meet &= meet.T
+    np.fill_diagonal(meet, False)
+    return {key: keys[row].tolist() for key, row in zip(windows, meet, strict=True)}
 
 
 def frame_window(frame_shape: tuple[int, ...]) -> Window:
@@ -129,9 +146,18 @@ def resample(
     outside: float | None = None,
 ) -> Plane:
     """Carry values from one window to another. Past its edge `source` repeats, or is `outside`."""
+    # `source.from_frame @ motion @ target.to_frame`, written out: this runs dozens of times a frame.
+    (xx, xy, x0), (yx, yy, y0), _ = motion.tolist()
+    x, y, scale = (
+        target.left + target.step / 2,
+        target.top + target.step / 2,
+        target.step / source.step,
+    )
+    first_column = (xx * x + xy * y + x0 - source.left) / source.step - 0.5
+    first_row = (yx * x + yy * y + y0 - source.top) / source.step - 0.5
     result = cv2.warpAffine(
         plane,
-        (source.from_frame @ motion @ target.to_frame)[:2],
+        np.array([[xx * scale, xy * scale, first_column], [yx * scale, yy * scale, first_row]]),
         (target.width, target.height),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT,

@@ -64,6 +64,5 @@ def against_rivals(own: Belief, rivals: Iterable[Belief], whole_scene: bool) -> 
     """
     rival = np.full_like(own.log_odds, -CERTAIN / 2 if whole_scene else 0)
     for belief in rivals:
-        if belief.window.overlaps(own.window):
-            np.maximum(rival, belief.on(own.window), out=rival)
+        np.maximum(rival, belief.on(own.window), out=rival)
     return own._replace(log_odds=own.log_odds - rival)

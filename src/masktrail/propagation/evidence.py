@@ -14,7 +14,7 @@ from masktrail.cues.plate import Plate
 from masktrail.cues.view import Layers, share_of
 from masktrail.motion.flow import affine_flow, dense_flow, fit_affine, warp
 from masktrail.motion.window import Window, resample
-from masktrail.propagation.framing import frame_label
+from masktrail.propagation.framing import Budget, frame_label
 from masktrail.propagation.placement import Placement
 from masktrail.propagation.step import Step
 from masktrail.propagation.track import Track
@@ -56,8 +56,8 @@ class Evidence(NamedTuple):
     """The label's share of each cell according to optical flow alone."""
 
 
-def gather_evidence(step: Step, track: Track, placement: Placement, cells: int) -> Evidence:
-    window = frame_label(placement.bounds, step.frame.bounds, cells)
+def gather_evidence(step: Step, track: Track, placement: Placement, budget: Budget) -> Evidence:
+    window = frame_label(placement.bounds, step.frame.bounds, budget)
     lab = step.frame.lab(window)
     colours, bins = colour_planes(lab), colour_bins(lab)
 
@@ -107,9 +107,8 @@ def mark_rivals(evidence: Evidence, rivals: Iterable[Evidence]) -> None:
     """Fill in the last plane: where other labels expect to be."""
     claimed = evidence.planes[-1]
     for rival in rivals:
-        if rival.window.overlaps(evidence.window):
-            theirs = resample(rival.expected, rival.window, evidence.window, outside=0)
-            np.maximum(claimed, 2 * theirs, out=claimed)
+        theirs = resample(rival.expected, rival.window, evidence.window, outside=0)
+        np.maximum(claimed, 2 * theirs, out=claimed)
 
 
 def _centred(share: Floats) -> Floats:

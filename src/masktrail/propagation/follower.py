@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from masktrail.arrays import Mask
+from masktrail.arrays import Floats, Mask
 from masktrail.cues.cohesion import STRAY_COST, strays
 from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Bounds
+from masktrail.motion.window import Bounds, neighbours
 from masktrail.propagation.belief import (
     CERTAIN,
     Belief,
@@ -22,15 +22,17 @@ from masktrail.propagation.belief import (
 )
 from masktrail.propagation.blending import without
 from masktrail.propagation.evidence import Evidence, gather_evidence, mark_rivals
-from masktrail.propagation.framing import is_region
-from masktrail.propagation.fusion import Fusion
+from masktrail.propagation.framing import Budget, is_region
+from masktrail.propagation.fusion import SHIPPED_FUSION, Fusion
 from masktrail.propagation.keyframes import Cast
 from masktrail.propagation.placement import place_track
+from masktrail.propagation.scenery import Scenery
 from masktrail.propagation.step import Step
 from masktrail.propagation.track import LOST, Track, view_of_belief, view_of_mask
 from masktrail.settings import Settings
 
 Result = TypeVar("Result")
+Windowed = TypeVar("Windowed", Belief, Evidence)
 
 CUT_DOUBT = 50.0
 """A label that has crossed a cut gives way to any that has not."""
@@ -46,15 +48,17 @@ class Follower:
     tracks: dict[int, Track]
     cast: Cast
     settings: Settings
-    fusion: Fusion = field(default_factory=Fusion)
+    fusion: Fusion = SHIPPED_FUSION
     workers: ThreadPoolExecutor | None = None
+    _scenery: Scenery = field(default_factory=Scenery)
 
     @property
-    def cells(self) -> int:
-        return self.settings.scene_cells if self.cast.whole_scene else self.settings.object_cells
+    def budget(self) -> Budget:
+        least, most = self.settings.object_cells, self.settings.scene_cells
+        return Budget(least, most if self.cast.whole_scene else least)
 
     def view_of(self, frame: Pyramid, mask: Mask) -> View:
-        return view_of_mask(frame, mask, self.cells)
+        return view_of_mask(frame, mask, self.budget)
 
     def start(self, label: int, key: View) -> None:
         self.tracks[label] = Track.start(key)
@@ -66,9 +70,10 @@ class Follower:
 
     def correct(self, frame: Pyramid, beliefs: Mapping[int, Belief]) -> None:
         """Take better `beliefs` than the tracks' own about the frame that they are on."""
+        rivals = self._rivals(beliefs)
         for label, belief in beliefs.items():
-            alone = against_rivals(belief, self._rivals(label, beliefs), whole_scene=False)
-            view = view_of_belief(frame, alone, self.cells)
+            alone = against_rivals(belief, rivals[label], whole_scene=False)
+            view = view_of_belief(frame, alone, self.budget)
             self.tracks[label] = self.tracks[label].corrected(view)
 
     def turned_round(self, labels: Collection[int]) -> "Follower":
@@ -78,7 +83,10 @@ class Follower:
 
     def advance(self, step: Step) -> Estimate:
         evidence = self.observe(step)
-        beliefs = self._for_each(lambda label: self._believe(label, evidence[label]))
+        odds = (
+            self._scenery.odds(step.frame, self.tracks, evidence) if self.cast.whole_scene else {}
+        )
+        beliefs = self._for_each(lambda k: self._believe(k, evidence[k], odds.get(k)))
         return Estimate(self.learn(evidence, beliefs), step.cut)
 
     def cross(self, step: Step) -> None:
@@ -91,49 +99,60 @@ class Follower:
         self.cross(step)
 
         def gather(label: int) -> Evidence:
-            track, rivals = self.tracks[label], self._rivals(label, self.tracks)
-            placement = place_track(track, step, [rival.last for rival in rivals])
+            track = self.tracks[label]
+            taken = (t.last for other, t in self.tracks.items() if self.cast.heeds(label, other))
+            placement = place_track(track, step, taken)
             if self.cast.whole_scene and is_region(track.key.bounds, step.frame.bounds):
                 # More of a region can come into view anywhere along it.
                 placement = placement._replace(
                     bounds=Bounds.around([placement.bounds, track.key.bounds])
                 )
-            return gather_evidence(step, track, placement, self.cells)
+            return gather_evidence(step, track, placement, self.budget)
 
         evidence = self._for_each(gather)
-        for label, own in evidence.items():
-            mark_rivals(own, self._rivals(label, evidence))
+        for label, rivals in self._rivals(evidence).items():
+            mark_rivals(evidence[label], rivals)
         return evidence
 
     def learn(
         self, evidence: Mapping[int, Evidence], beliefs: Mapping[int, Belief]
     ) -> dict[int, Belief]:
         """Update the tracks, and return the user's labels' beliefs with their doubt."""
-        judged = {}
-        for label, track in self.tracks.items():
-            seen, belief = evidence[label], beliefs[label]
+        rivals = self._rivals(beliefs)
+
+        def judge(label: int) -> tuple[Track, Belief]:
+            track, seen, belief = self.tracks[label], evidence[label], beliefs[label]
             if label > 0 and -label in beliefs:
                 belief = without(belief, beliefs[-label])
             among_all = self.cast.whole_scene and label > 0
-            alone = against_rivals(belief, self._rivals(label, beliefs), among_all)
+            alone = against_rivals(belief, rivals[label], among_all)
             view = View(seen.window, seen.lab, sigmoid(alone.log_odds))
             certainty = _certainty(view, track)
             doubt = gathered_doubt(track, certainty)
-            self.tracks[label] = track.seen(view, seen.bins, seen.plate, doubt)
-            if label > 0:
-                judged[label] = belief._replace(certainty=certainty, doubt=doubt)
-        return judged
+            belief = belief._replace(certainty=certainty, doubt=doubt)
+            return track.seen(view, seen.bins, seen.plate, doubt), belief
 
-    def _believe(self, label: int, seen: Evidence) -> Belief:
+        judged = self._for_each(judge)
+        self.tracks = {label: track for label, (track, _) in judged.items()}
+        return {label: belief for label, (_, belief) in judged.items() if label > 0}
+
+    def _believe(self, label: int, seen: Evidence, among_others: Floats | None) -> Belief:
         track, log_odds = self.tracks[label], self.fusion(seen.planes)
-        if not (self.cast.whole_scene or track.key.is_scattered):
+        if among_others is not None:
+            log_odds += among_others
+        elif not track.key.is_scattered:
             log_odds[strays(log_odds)] -= STRAY_COST
         if not track.accepts(seen.bins, log_odds > 0):
             log_odds.fill(-CERTAIN)
         return Belief(seen.window, log_odds.clip(-CERTAIN, CERTAIN))
 
-    def _rivals(self, label: int, things: Mapping[int, Result]) -> list[Result]:
-        return [thing for other, thing in things.items() if self.cast.heeds(label, other)]
+    def _rivals(self, things: Mapping[int, Windowed]) -> dict[int, list[Windowed]]:
+        """For each label, what belongs to those nearby that it makes way for."""
+        near = neighbours({label: thing.window for label, thing in things.items()})
+        return {
+            label: [things[other] for other in others if self.cast.heeds(label, other)]
+            for label, others in near.items()
+        }
 
     def _for_each(self, job: Callable[[int], Result]) -> dict[int, Result]:
         results: Iterable[Result] = map(job, self.tracks)

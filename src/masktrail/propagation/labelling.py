@@ -7,7 +7,7 @@ import numpy as np
 
 from masktrail.arrays import Image, Labels, unlabelled_value
 from masktrail.graphcut import LabelCosts, label_pixels
-from masktrail.motion.window import Bounds, Window, resample
+from masktrail.motion.window import Bounds, Window, neighbours, resample
 from masktrail.propagation.belief import Belief, Estimate, against_rivals
 from masktrail.propagation.departure import Labelled
 from masktrail.propagation.keyframes import Cast
@@ -63,8 +63,9 @@ def label_frame(
     labels = np.zeros(frame.shape[:2], cast.dtype)
     limits = Bounds(0, 0, frame.shape[1], frame.shape[0])
     if cast.whole_scene:
+        near = neighbours({label: belief.window for label, belief in beliefs.items()})
         beliefs = {
-            label: against_rivals(own, (b for b in beliefs.values() if b is not own), True)
+            label: against_rivals(own, (beliefs[other] for other in near[label]), True)
             for label, own in beliefs.items()
         }
     patches = {label: patch for label, b in beliefs.items() if (patch := _patch(b, limits))}

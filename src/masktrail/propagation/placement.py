@@ -1,6 +1,6 @@
 """Laying a track's three views over a new frame: following the label, or searching for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Placement(NamedTuple):
     key: Motion
 
 
-def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
+def place_track(track: Track, step: Step, rivals: Iterable[View]) -> Placement:
     odds = track.colour.overall_odds()
 
     def near(view: View, centre: Position, cells: int, reluctance: float, scale: float) -> Sighting:
@@ -48,7 +48,7 @@ def place_track(track: Track, step: Step, rivals: Sequence[View]) -> Placement:
         recalled = near(track.recalled, last.centre, ALIGN_REACH, RELUCTANCE / 2, 1.0)
     if track.visibility < FAINT:
         reach = np.maximum(track.centre, step.frame.bounds.size - track.centre)
-        anywhere = Search(track.centre, reach, RELUCTANCE, avoid=rivals)
+        anywhere = Search(track.centre, reach, RELUCTANCE, avoid=list(rivals))
         found = locate(track.recalled, step.frame, odds, anywhere)
         if track.visibility < LOST or found.cost < min(
             CONVINCING_COST, recalled.cost - CONVINCING_GAIN

@@ -108,7 +108,7 @@ class Sweeper:
         frame = Pyramid(self._source.frame(first))
         follower = self._follower({}, self._span.cast._replace(whole_scene=False))
         for label in labels:
-            follower.start(label, view_of_belief(frame, estimate.beliefs[label], follower.cells))
+            follower.start(label, view_of_belief(frame, estimate.beliefs[label], follower.budget))
         yield frame.pixels, follower.estimate()
         for step, found in sweep(
             Stages(follower, frame, first), None, frame, self._after(first, last)

@@ -14,7 +14,7 @@ from masktrail.cues.view import View
 from masktrail.motion.pyramid import Pyramid, mask_cover
 from masktrail.motion.window import STILL, Window, mask_bounds
 from masktrail.propagation.belief import Belief, logit, sigmoid
-from masktrail.propagation.framing import frame_label
+from masktrail.propagation.framing import Budget, frame_label
 from masktrail.propagation.locate import Position
 
 LOST, FAINT, WHOLE = 0.03, 0.4, 0.8
@@ -121,9 +121,9 @@ class Track:
         return track
 
 
-def view_of_mask(frame: Pyramid, mask: Mask, cells: int) -> View:
+def view_of_mask(frame: Pyramid, mask: Mask, budget: Budget) -> View:
     """The view of a label that is given at the frame's full size."""
-    window = frame_label(mask_bounds(mask), frame.bounds, cells)
+    window = frame_label(mask_bounds(mask), frame.bounds, budget)
     return View(window, frame.lab(window), share_on(window, mask))
 
 
@@ -132,6 +132,6 @@ def share_on(window: Window, mask: Mask) -> Floats:
     return np.asarray(share, np.float32)
 
 
-def view_of_belief(frame: Pyramid, belief: Belief, cells: int) -> View:
-    window = frame_label(belief.window.bounds_of(belief.log_odds > 0), frame.bounds, cells)
+def view_of_belief(frame: Pyramid, belief: Belief, budget: Budget) -> View:
+    window = frame_label(belief.window.bounds_of(belief.log_odds > 0), frame.bounds, budget)
     return View(window, frame.lab(window), sigmoid(belief.on(window)))

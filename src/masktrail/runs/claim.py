@@ -1,6 +1,7 @@
 """Taking a folder for one process to write a run in."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,6 +45,8 @@ def claim_folder(folder: Path, source: Path | None) -> Iterator[RunRecord | None
     try:
         yield read_record(folder)
     finally:
+        if sys.platform == "win32":
+            lock.release()  # Windows cannot remove a file that is open.
         if not (folder / RECORD_FILE).exists():
             with suppress(OSError):
                 shutil.rmtree(folder / WORK_FOLDER)

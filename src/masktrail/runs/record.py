@@ -168,6 +168,10 @@ def read_record(folder: Path) -> RunRecord | None:
 
 
 def _parse(fields: dict[str, Any]) -> RunRecord:
+    # Names become paths, and run folders are passed around.
+    for entry in (*fields["keyframes"], *fields["frames"]):
+        if os.path.basename(entry["name"]) != entry["name"]:  # noqa: PTH119 (a tenth of Path's time)
+            raise ValueError(f"{entry['name']} is not a file name")
     return RunRecord(
         masktrail_version=fields["masktrail_version"],
         source=SourceRecord(**fields["source"]),

@@ -15,7 +15,7 @@ class Settings(Options):
     object_cells: int = ranged(12_000, 4_000, 1_000_000)
     """Cells in the window on each object. Time per frame grows in proportion."""
     scene_cells: int = ranged(30_000, 4_000, 1_000_000)
-    """The same for each label of a whole scene."""
+    """The same for a label that covers half of a whole scene or more."""
     smoothness: float = ranged(1.0, 0, 100)
     """Cost of a boundary through flat colour, in log-odds per cell."""
 

@@ -3,15 +3,12 @@
 import itertools
 
 import numpy as np
-from numpy.typing import NDArray
 
-from masktrail.arrays import Floats, Mask
+from masktrail.arrays import Doubles, Floats, Mask
 from masktrail.motion.segments import carry_forward
 from masktrail.propagation.rigid.claims import Claim, LabPair, colours_at
 from masktrail.propagation.rigid.clusters import Clusters, Numbers
 from masktrail.settings.regions import RigidOptions
-
-Doubles = NDArray[np.float64]
 
 FLAT_VARIANCE = 30.0
 """Squared 8-bit Lab levels. Noise and compression alone make a patch vary by about this much."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Image, Labels
+from masktrail.arrays import Doubles, Image, Labels
 from masktrail.graphcut import Candidates, Graph, build_graph, label_nodes
 from masktrail.graphcut.candidates import MAX_COST
 from masktrail.motion.pyramid import to_lab
@@ -15,7 +15,7 @@ from masktrail.motion.window import Motion
 from masktrail.propagation.grid import thesis_scale
 from masktrail.propagation.rigid.claims import Claim, LabPair, Pixels, carry_segment
 from masktrail.propagation.rigid.clusters import Borders, Clusters, find_borders, find_clusters
-from masktrail.propagation.rigid.correlation import Doubles, correlate
+from masktrail.propagation.rigid.correlation import correlate
 from masktrail.settings.regions import RigidOptions
 
 LEAST_CORRELATION = 0.01
