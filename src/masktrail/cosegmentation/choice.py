@@ -25,8 +25,10 @@ GUIDED_LAMBDAS = np.linspace(-0.75, -0.05, 8, dtype=np.float32)
 
 GUIDED_STIFFNESS = 5.0
 GUIDED_SEEDS = 150
+"""The cost of a cell of outline off any edge, and how many likely superpixels grow proposals."""
 
 RIVAL_WEIGHT, STROKE_WEIGHT = 1.0, 3.0
+"""The energy of lying wholly on what is taken, and of missing all of a user's strokes."""
 
 CHANCE_WEIGHT, SIZE_WEIGHT, DISTANCE_WEIGHT = 1.5, 0.15, 0.12
 """The weights of the terms that `guided_choice` adds to the paper's energy."""
@@ -81,13 +83,14 @@ def guided_choice(
     chances[claims.wanted > 0] = 1
     moved = _carried(moment, last)
     carried = survey.superpixels.means(moved * _flow_trust(moment, last))
-    guides = chances, (chances + carried) / 2
+    guides = chances, np.mean([chances, carried], 0)
     as_carried = Pool.of([np.flatnonzero(survey.superpixels.means(moved) > 0.5)])
     pool = Pool.joined([moment.pool, as_carried, *(_guided_pool(survey, g) for g in guides)])
 
     areas = survey.superpixels.areas
     sizes, mass = pool.sums(areas), pool.sums(areas * chances)
     expected = max(last.view.area / survey.grid.step**2, 1)
+    # The mean chance inside, lowered if it holds less than the object did.
     support = mass / sizes * np.sqrt(mass / np.maximum(mass, expected))
     extra = (
         SIZE_WEIGHT * np.abs(np.log(sizes / expected))
@@ -113,8 +116,8 @@ def _lowest(
     best = int(energies.argmin())
     members = np.zeros(len(carried), bool)
     members[pool.members(best)] = True
-    scores = (float(each[best]) for each in (energies, terms.figure_colour, overlap))
-    return Choice(members.take(survey.superpixels.nodes), *scores, chances)
+    mask, likeness = members.take(survey.superpixels.nodes), float(terms.figure_colour[best])
+    return Choice(mask, float(energies[best]), likeness, float(overlap[best]), chances)
 
 
 def _chances(survey: Survey, model: Model, last: Example) -> Floats:
@@ -126,7 +129,7 @@ def _chances(survey: Survey, model: Model, last: Example) -> Floats:
     learnt = [details.superpixels for details in model.learnt(last.number)]
     looks = [samples._replace(features=samples.features[:, LOOK]) for samples in learnt]
     both = figure_chances(known, survey.features) * figure_chances(looks, survey.features[:, LOOK])
-    return np.sqrt(both)
+    return np.asarray(np.sqrt(both), np.float32)
 
 
 def _carried(moment: Moment, last: Example) -> Floats:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import numpy as np
 
@@ -88,7 +89,8 @@ def _segmented(
     keyframes: Keyframes,
     settings: CosegmentSettings,
 ) -> Segmented:
-    labels = cut_frame(frame, sightings, settings.lifted).astype(label_dtype(max(sightings)))
+    dtype = label_dtype(max(sightings))
+    labels = cast(Labels, cut_frame(frame, sightings, settings.lifted).astype(dtype))
     confidence = {label: round(seen.confidence, 3) for label, seen in sightings.items()}
     if (given := keyframes.labels.get(number)) is not None:
         for label in sightings:

@@ -28,7 +28,7 @@ def steepness(planes: Floats) -> Floats:
 
 def weighted_lab(lab: Image) -> Floats:
     """Lab in which distance follows how much a difference tells."""
-    return lab * np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)
+    return lab.astype(np.float32) * np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT], np.float32)
 
 
 def edge_map(lab: Image) -> Floats:

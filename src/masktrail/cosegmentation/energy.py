@@ -109,7 +109,7 @@ def overlaps(pool: Pool, areas: Floats, cover: Floats) -> Floats:
 @kernel
 def chi_square_kernel(one: Floats, other: Floats) -> float:
     """1 for equal histograms, and 0 for those that share no bin."""
-    return float(_total(np.float32(2) * one * other / (one + other + TINY)))
+    return 2 * float(_total(np.divide(one * other, one + other + TINY)))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -61,7 +62,7 @@ class Learner:
         """Seek each object on the frames that lie this way from its nearest keyframe."""
         if not numbers:
             return
-        # Half of a handful of stills would be too many to trust.
+        # Of a handful of stills, the worse half is not to be learnt from.
         most = min(self._settings.best_frames, self._footage.count // 2)
         last: dict[int, Example] = {}
         with closing(self._footage.moments(numbers)) as moments:
@@ -72,7 +73,9 @@ class Learner:
                     if moment.number - key.number == numbers.step:
                         last[label] = key
                     if (moment.number - key.number) * numbers.step > 0:
-                        hint = self._keyframes.hint(moment.number, label) if given else None
+                        hint = (
+                            partial(self._keyframes.hint, moment.number, label) if given else None
+                        )
                         quarries[label] = Quarry(model, last[label], hint)
                 for label, (sighting, example) in self._seeker.seek(moment, quarries).items():
                     self._sightings.put(sighting, moment.number, label)

@@ -26,8 +26,11 @@ REACHES = (0.08, 0.15, 0.28, 0.48)
 LAMBDAS = np.linspace(-0.6, 0.6, 13, dtype=np.float32)
 """What a cell gains by being figure. Its own term, a of equation 5, lies from -1 to 1."""
 
-WEAKEST_OUTLINE, ALWAYS_KEPT = 0.04, 0.3
+WEAKEST_OUTLINE, ALWAYS_KEPT = 0.028, 0.3
 """The highest mean g along an outline, and the share of a pool that stays whatever its outlines."""
+
+SMALL = 0.015
+"""Below this share of the frame an outline is judged more kindly, as blur takes more of it."""
 
 UNIT = 256
 """Capacities are whole multiples of one over this."""
@@ -88,14 +91,18 @@ def propose(superpixels: Superpixels, borders: Borders, cues: Sequence[Cue], mos
     pool = Pool.joined([pool for pool, _ in found])
     # Taking each list's best in turn keeps every size and cue in the pool.
     order = np.argsort(np.concatenate([ranks for _, ranks in found]), kind="stable")
-    return thinned(pool.keeping(np.argsort(order) < most).distinct(), superpixels, borders, cues)
+    return _thinned(pool.keeping(np.argsort(order) < most).distinct(), superpixels, borders, cues)
 
 
-def thinned(pool: Pool, superpixels: Superpixels, borders: Borders, cues: Sequence[Cue]) -> Pool:
+def _thinned(pool: Pool, superpixels: Superpixels, borders: Borders, cues: Sequence[Cue]) -> Pool:
     """Less the proposals whose outlines follow no edge of any cue, as where a square cuts one."""
     similarity = np.min([cue.similarity for cue in cues], 0)
     outlines = _outline_similarity(pool, borders, similarity, len(superpixels.areas))
-    return pool.keeping(outlines <= max(WEAKEST_OUTLINE, np.quantile(outlines, ALWAYS_KEPT)))
+    outlines *= np.sqrt(
+        np.minimum(pool.sums(superpixels.areas) / superpixels.nodes.size / SMALL, 1)
+    )
+    limit = max(WEAKEST_OUTLINE, float(np.quantile(outlines, ALWAYS_KEPT)))
+    return pool.keeping(outlines <= limit)
 
 
 def pose(

@@ -1,6 +1,6 @@
 """The E-step for one frame: each object's winning proposal, and what becomes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -29,7 +29,8 @@ class Quarry(NamedTuple):
 
     model: Model
     last: Example
-    hint: Hint | None
+    hint: Callable[[], Hint] | None
+    """On a keyframe. Made on demand, since each takes two full-size masks."""
 
 
 class Found(NamedTuple):
@@ -62,15 +63,16 @@ class Seeker:
         survey, claims = moment.survey, Claims(taken, np.zeros_like(taken))
         if quarry.hint is not None:
             wanted, barred = (
-                survey.superpixels.means(mask_cover(side, survey.grid) / np.float32(255))
-                for side in quarry.hint
+                survey.superpixels.means(np.divide(mask_cover(side, survey.grid), 255, dtype="f4"))
+                for side in quarry.hint()
             )
             claims = Claims(np.maximum(taken, barred), wanted)
         choose = guided_choice if self._settings.lifted else published_choice
         return choose(moment, quarry.model, quarry.last, claims, self._settings)
 
     def _settle(self, moment: Moment, quarry: Quarry, choice: Choice) -> Found:
-        settings, (model, last, hint) = self._settings, quarry
+        settings, model, last = self._settings, quarry.model, quarry.last
+        hint = quarry.hint() if quarry.hint else None
         if settings.lifted:
             view, odds = finish(moment, model, last, choice, self._network, settings.object_cells)
         else:

@@ -75,7 +75,7 @@ def word_map(lab: Image, codebook: Floats) -> NDArray[np.int32]:
         np.minimum((np.arange(cells) + STRIDE // 2) // STRIDE, count - 1)
         for cells, count in zip(lab.shape[:2], descriptors.shape[:2], strict=True)
     )
-    return words.reshape(descriptors.shape[:2])[rows][:, columns]
+    return np.asarray(words.reshape(descriptors.shape[:2])[rows][:, columns], np.int32)
 
 
 def _nearest(descriptors: Floats, centres: Floats) -> NDArray[np.int32]:

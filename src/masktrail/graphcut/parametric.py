@@ -39,7 +39,7 @@ def parametric_cuts(graph: Graph, excess: Excess, slopes: Integers, values: Inte
         )
     check_range("Slopes", slopes, 0, MAX_CAPACITY)
     check_range("Values", values, -MAX_CAPACITY, MAX_CAPACITY)
-    rises = np.diff(values.astype(np.int64), prepend=0)
+    rises = np.asarray(np.diff(values.astype(np.int64), prepend=0), np.int64)
     if (rises[1:] < 0).any():
         raise InputError("The values fall somewhere; give them in rising order.")
     levels = np.full(graph.node_count, len(values), np.int32)
