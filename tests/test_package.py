@@ -85,8 +85,7 @@ def test_every_imported_package_is_required_with_a_lower_bound_and_has_its_licen
             elif isinstance(node, ast.ImportFrom):
                 imported.add(node.module.partition(".")[0])
     providers = packages_distributions()
-    # These two are FastAPI's own foundations, whose versions it chooses.
-    for module in imported - sys.stdlib_module_names - {"masktrail", "pydantic", "starlette"}:
+    for module in imported - sys.stdlib_module_names - {"masktrail"}:
         assert names & {name.lower().replace("_", "-") for name in providers[module]}, module
 
 
