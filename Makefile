@@ -1,14 +1,35 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
+KERNEL_TESTS := tests/graphcut tests/cues tests/motion tests/cosegmentation tests/metrics \
+	tests/formats/pictures/test_matting.py tests/test_odd_inputs.py
+OLDEST_TESTS := tests/cli tests/cues tests/editor tests/formats/pictures tests/graphcut/test_pixels.py \
+	tests/jobs/batching tests/jobs/test_demo.py tests/jobs/test_run.py tests/media tests/motion
 
-.PHONY: demo test lint bench accurate fusion
+.PHONY: demo test test-bounds test-install test-oldest lint bench accurate chromium fusion finish
 
 demo: .venv/.installed
 	$(BIN)/masktrail demo
 
-test: lint
-	$(BIN)/pytest
+test: lint chromium test-bounds
+	$(BIN)/pytest -n 2
+
+# Every kernel with Numba's bounds checking on. It is no part of the cache's key, hence the folder.
+test-bounds: .venv/.dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.venv/checked-kernels $(BIN)/pytest -n 2 $(KERNEL_TESTS)
+
+# A wheel and a git URL, each installed read-only in a new environment.
+test-install: .venv/.dev
+	MASKTRAIL_TEST_INSTALL=1 $(BIN)/pytest tests/test_package.py
+
+# What needs neither PyTorch, a browser nor datumaro, on the lower bounds of the dependencies.
+test-oldest: .venv/.installed
+	$(PIP) uv
+	$(BIN)/uv venv --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --python .venv/oldest --resolution lowest-direct -e ".[dask]"
+	$(BIN)/uv pip freeze --python .venv/oldest --exclude-editable > .venv/oldest/pins.txt
+	$(BIN)/uv pip install --python .venv/oldest -c .venv/oldest/pins.txt hypothesis PyMaxflow pytest scikit-image
+	.venv/oldest/bin/pytest -k "not browser and not model" --ignore tests/editor/test_page.py $(OLDEST_TESTS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,14 +37,20 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.bench
+bench: .venv/.bench chromium
 	$(BIN)/python benchmarks/run.py $(TABLES)
 
 accurate: .venv/.accurate
 
-fusion: .venv/.accurate
+# The one on PATH; else Debian's, where we may install packages; else Playwright's own.
+chromium: .venv/.dev
+	@command -v chromium chromium-browser >/dev/null \
+		|| (apt-get update -qq && apt-get install -qq -y chromium) >/dev/null 2>&1 \
+		|| $(BIN)/playwright install chromium
+
+fusion finish: .venv/.accurate
 	$(PIP) onnx
-	$(BIN)/python training/fit_fusion.py
+	$(BIN)/python training/fit_$@.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -36,10 +63,10 @@ $(BIN)/python:
 	$(PIP) -e ".[accurate]" --constraint constraints.txt
 	touch $@
 
-# vos-benchmark asks for the desktop build of OpenCV, which would overwrite the headless one.
+# datumaro and vos-benchmark ask for builds of OpenCV and Pillow that would replace ours.
 .venv/.dev: .venv/.accurate
-	$(PIP) -e ".[dev]"
-	$(PIP) --no-deps vos-benchmark
+	$(PIP) -e ".[dev,dask]"
+	$(PIP) --no-deps datumaro vos-benchmark
 	touch $@
 
 .venv/.bench: .venv/.dev

@@ -5,7 +5,19 @@ import sys
 
 from clips import DATA
 
-TABLES = ("presets", "corrections", "scaling", "expansion", "occlusion", "thesis")
+TABLES = (
+    "presets",
+    "corrections",
+    "scaling",
+    "cosegmentation",
+    "metrics",
+    "export",
+    "editor",
+    "batch",
+    "expansion",
+    "occlusion",
+    "thesis",
+)
 
 if __name__ == "__main__":
     if not DATA.is_dir():

@@ -8,7 +8,8 @@ from masktrail.errors import InputError, MasktrailError, MissingDependencyError
 if TYPE_CHECKING:
     from masktrail.cosegmentation.settings import CosegmentSettings
     from masktrail.drawing import overlay
-    from masktrail.jobs.batch import batch
+    from masktrail.jobs.batch import Batch, batch
+    from masktrail.jobs.batching.task import VideoOutcome
     from masktrail.jobs.cosegment import cosegment, cosegment_to_folder
     from masktrail.jobs.demo import demo
     from masktrail.jobs.drift import drift
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from masktrail.jobs.report import report
     from masktrail.jobs.run import Run
     from masktrail.media import TruncatedVideoError
-    from masktrail.metrics import Scores
+    from masktrail.metrics import FrameScores, ObjectScores, Scores, ScoreSettings, TemporalSettings
     from masktrail.occlusion.settings import OcclusionSettings
     from masktrail.propagation.keyframes import Keyframe
     from masktrail.propagation.prompts import Box, Point
@@ -31,11 +32,13 @@ if TYPE_CHECKING:
     from masktrail.settings import FrameRange, Settings, preset_settings, read_options
 
 __all__ = [
+    "Batch",
     "Box",
     "CosegmentSettings",
     "Explanation",
     "FrameRange",
     "FrameResult",
+    "FrameScores",
     "InputError",
     "Keyframe",
     "LabelName",
@@ -43,14 +46,18 @@ __all__ = [
     "Merge",
     "MissingDependencyError",
     "NewObject",
+    "ObjectScores",
     "OcclusionSettings",
     "Point",
     "Run",
+    "ScoreSettings",
     "Scores",
     "Settings",
     "StoredRun",
+    "TemporalSettings",
     "Tracker",
     "TruncatedVideoError",
+    "VideoOutcome",
     "batch",
     "cosegment",
     "cosegment_to_folder",
@@ -71,39 +78,45 @@ __all__ = [
 
 # Imported on first use, so that `masktrail --help` does not wait for Numba and OpenCV.
 _MODULES = {
-    "cosegment": "jobs.cosegment",
-    "cosegment_to_folder": "jobs.cosegment",
-    "CosegmentSettings": "cosegmentation.settings",
-    "report": "jobs.report",
-    "drift": "jobs.drift",
-    "export": "jobs.export",
-    "batch": "jobs.batch",
-    "open_run": "runs.stored",
-    "StoredRun": "runs.stored",
-    "FrameRange": "settings",
+    "Batch": "jobs.batch",
     "Box": "propagation.prompts",
+    "CosegmentSettings": "cosegmentation.settings",
     "Explanation": "jobs.explain",
+    "FrameRange": "settings",
     "FrameResult": "propagation.result",
+    "FrameScores": "metrics",
     "Keyframe": "propagation.keyframes",
     "LabelName": "runs.record",
     "Merge": "propagation.result",
     "NewObject": "propagation.result",
+    "ObjectScores": "metrics",
     "OcclusionSettings": "occlusion.settings",
     "Point": "propagation.prompts",
     "Run": "jobs.run",
+    "ScoreSettings": "metrics",
     "Scores": "metrics",
     "Settings": "settings",
+    "StoredRun": "runs.stored",
+    "TemporalSettings": "metrics",
     "Tracker": "propagation.tracker",
     "TruncatedVideoError": "media",
+    "VideoOutcome": "jobs.batching.task",
+    "batch": "jobs.batch",
+    "cosegment": "jobs.cosegment",
+    "cosegment_to_folder": "jobs.cosegment",
     "demo": "jobs.demo",
+    "drift": "jobs.drift",
     "evaluate": "jobs.evaluate",
     "explain": "jobs.explain",
+    "export": "jobs.export",
+    "open_run": "runs.stored",
     "overlay": "drawing",
     "preset_settings": "settings",
     "propagate": "jobs.propagate",
     "propagate_to_folder": "jobs.propagate",
-    "refine": "jobs.refine",
     "read_options": "settings",
+    "refine": "jobs.refine",
+    "report": "jobs.report",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -43,3 +43,15 @@ def test_spans_before_a_partial_keyframe_s_neighbour_stay():
 def test_keyframes_without_an_object_are_refused():
     with pytest.raises(InputError, match="empty"):
         plan_spans({0: keyframe()}, Settings())
+
+
+def test_a_fragment_borrows_the_nearest_fuller_keyframe_and_depends_on_it():
+    def showing(columns):
+        return Keyframe(np.uint8(np.arange(40) < columns)[None])
+
+    given = {0: showing(30), 10: showing(3), 14: showing(4), 16: showing(20)}
+    spans = plan_spans(given, Settings())
+    wholes = [{k: at for k, (at, _) in span.forward.wholes.items()} for span in spans]
+    assert wholes == [{}, {1: 16}, {1: 16}, {}]
+    changed = plan_spans(given | {16: showing(21)}, Settings())
+    assert changed[1].fingerprint != spans[1].fingerprint

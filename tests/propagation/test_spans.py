@@ -5,6 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 import masktrail
 from masktrail.synthetic import demo_scene, random_scene
@@ -218,3 +219,14 @@ def test_a_region_goes_on_beyond_what_cuts_it_off():
     frames, truths = zip(*scene, strict=True)
     labels = run(frames, {0: truths[0]}, masktrail.Settings(new_objects=False))[-1].labels
     assert np.mean(labels == truths[-1]) > 0.9
+
+
+def test_a_correction_on_a_nearly_hidden_object_keeps_the_rest_of_it(real_clips):
+    truths = [np.array(Image.open(p)) for p in sorted(real_clips.glob("multi/truth/dogs-jump/*"))]
+    results = masktrail.propagate(
+        real_clips / "multi/frames/dogs-jump",
+        {0: truths[0], 9: truths[9]},
+        frames=masktrail.FrameRange(end=30),
+    )
+    labels = list(results)[-1].labels
+    assert overlap(labels == 3, truths[30] == 3) > 0.75

@@ -7,11 +7,16 @@ from typing import Annotated
 
 import typer
 
+from masktrail.cli.batch import batch
+from masktrail.cli.cosegment import cosegment
 from masktrail.cli.demo import demo
+from masktrail.cli.edit import edit
 from masktrail.cli.evaluate import evaluate
 from masktrail.cli.explain import explain
+from masktrail.cli.export import export
 from masktrail.cli.propagate import propagate
 from masktrail.cli.refine import refine
+from masktrail.cli.report import report
 from masktrail.cli.terminal import NoteHandler, note
 from masktrail.errors import MasktrailError
 
@@ -20,7 +25,8 @@ INTERRUPTED_STATUS = 130
 
 # Without markup, because help such as `[FRAME=]PATH` would be read as a style.
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo, propagate, refine, explain, evaluate):
+COMMANDS = (demo, propagate, cosegment, edit, refine, explain, evaluate, report, export, batch)
+for command in COMMANDS:
     app.command()(command)
 
 

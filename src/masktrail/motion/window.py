@@ -146,7 +146,7 @@ def resample(
     outside: float | None = None,
 ) -> Plane:
     """Carry values from one window to another. Past its edge `source` repeats, or is `outside`."""
-    # `source.from_frame @ motion @ target.to_frame`, written out: this runs dozens of times a frame.
+    # `source.from_frame @ motion @ target.to_frame`, written out, since this runs so often.
     (xx, xy, x0), (yx, yy, y0), _ = motion.tolist()
     x, y, scale = (
         target.left + target.step / 2,

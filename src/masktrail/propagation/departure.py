@@ -50,6 +50,13 @@ def set_out(follower: Follower, at: Labelled) -> None:
         follower.start(label, follower.view_of(at.frame, at.labels == label))
 
 
+def recall_whole(follower: Follower, label: int, whole: Labelled) -> None:
+    """Teach a track that has set out from a fragment how its label looks on another keyframe."""
+    fragment = follower.tracks[label]
+    follower.start(label, follower.view_of(whole.frame, whole.labels == label))
+    follower.tracks[label] = follower.tracks[label].reduced_to(fragment)
+
+
 def anchors_for(
     origins: Iterable[tuple[int, Labelled]], cast: Cast, settings: Settings
 ) -> Anchors | None:

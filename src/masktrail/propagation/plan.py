@@ -1,15 +1,21 @@
 """Which labels are followed from each keyframe in each direction, and what that depends on."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from masktrail.propagation.keyframes import Cast, Keyframe
 from masktrail.settings import Settings
 
 FORWARD, BACKWARD = 1, -1
+
+FRAGMENT = 0.4
+"""A label that has less than this share of its area on another keyframe may be mostly hidden."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +26,8 @@ class Departure:
     keyframe: Keyframe
     origins: Mapping[int, tuple[int, Keyframe]]
     """Each label that is followed from here, and the last keyframe passed that holds it."""
+    wholes: Mapping[int, tuple[int, Keyframe]]
+    """Each label of which this keyframe shows a fragment, and the nearest one that shows more."""
     feeder: "Departure | None"
     """The sweep that brings the labels that this keyframe does not hold."""
     fingerprint: str
@@ -54,8 +62,9 @@ def plan_spans(keyframes: Mapping[int, Keyframe], settings: Settings) -> list[Sp
     cast = Cast.of(keyframes)
     contents = {index: keyframe_digest(keyframe) for index, keyframe in keyframes.items()}
     seeking = settings.seeks_new_objects(cast.whole_scene)
-    forward = _departures(keyframes, contents, cast, FORWARD, seeking)
-    backward = _departures(keyframes, contents, cast, BACKWARD, seeking=False)
+    wholes = _wholes(keyframes)
+    forward = _departures(keyframes, contents, wholes, cast, FORWARD, seeking)
+    backward = _departures(keyframes, contents, wholes, cast, BACKWARD, seeking=False)
     starts = sorted({0, *keyframes})
     departures = (*forward.values(), *backward.values())
     checkpoints = frozenset(checkpoint_name(d.feeder, d.index) for d in departures if d.feeder)
@@ -81,9 +90,26 @@ def keyframe_digest(keyframe: Keyframe) -> str:
     return digest(pixels, keyframe.labels.shape, sorted(keyframe.absent))
 
 
+def _wholes(keyframes: Mapping[int, Keyframe]) -> dict[int, dict[int, int]]:
+    """By keyframe and label, the nearest keyframe beside which this one has only a fragment."""
+    wholes: dict[int, dict[int, int]] = {index: {} for index in keyframes}
+    areas: dict[int, dict[int, int]] = defaultdict(dict)
+    for index in sorted(keyframes) if len(keyframes) > 1 else ():
+        counts = np.bincount(keyframes[index].labels.ravel())
+        for label in sorted(keyframes[index].ids):
+            areas[label][index] = int(counts[label])
+    for label, by_index in areas.items():
+        indices, sizes = np.array(list(by_index.items())).T
+        for index, size in by_index.items():
+            if len(fuller := indices[FRAGMENT * sizes > size]):
+                wholes[index][label] = int(fuller[np.argmin(np.abs(fuller - index))])
+    return wholes
+
+
 def _departures(
     keyframes: Mapping[int, Keyframe],
     contents: Mapping[int, str],
+    wholes: Mapping[int, Mapping[int, int]],
     cast: Cast,
     direction: int,
     seeking: bool,
@@ -106,7 +132,11 @@ def _departures(
         room_for_new = seeking and (not keyframe.ids or 0 in keyframe.values)
         feeder = previous if carried or room_for_new else None
         inherited = feeder and feeder.fingerprint
-        fingerprint = digest(index, direction, contents[index], cast, list(origins), inherited)
-        previous = Departure(index, keyframe, origins, feeder, fingerprint)
+        borrowed = [(label, at, contents[at]) for label, at in sorted(wholes[index].items())]
+        fingerprint = digest(
+            index, direction, contents[index], cast, list(origins), borrowed, inherited
+        )
+        fuller = {label: (at, keyframes[at]) for label, at in wholes[index].items()}
+        previous = Departure(index, keyframe, origins, fuller, feeder, fingerprint)
         departures[index] = previous
     return departures

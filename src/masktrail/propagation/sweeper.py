@@ -12,7 +12,7 @@ from masktrail.cores import usable_cores
 from masktrail.media.source import Frames, FrameSource
 from masktrail.motion.pyramid import Pyramid
 from masktrail.propagation.belief import Estimate
-from masktrail.propagation.departure import Labelled, anchors_for, set_out
+from masktrail.propagation.departure import Labelled, anchors_for, recall_whole, set_out
 from masktrail.propagation.follower import Follower
 from masktrail.propagation.keyframes import Cast, Keyframe
 from masktrail.propagation.newcomers.numbering import is_new
@@ -67,6 +67,8 @@ class Sweeper:
         follower = self._follower(self._arriving_tracks(departure), self._span.cast)
         at = self.labelled(departure.index, departure.keyframe)
         set_out(follower, at)
+        for label, whole in departure.wholes.items():
+            recall_whole(follower, label, self.labelled(*whole))
         yield at.frame.pixels, follower.estimate()
         yield from self._legs(departure, last, follower.tracks, at.frame, departure.index)
 

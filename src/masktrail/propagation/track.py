@@ -97,6 +97,13 @@ class Track:
         plate = self.plate.moved(view.window, STILL).forgetting(view).updated(view)
         return replace(fresh, plate=plate, velocity=self.velocity)
 
+    def reduced_to(self, fragment: "Track") -> "Track":
+        """This look at a fragment's place. Hidden or just far off, it gets an area between."""
+        area = float(np.sqrt(self.usual_area * fragment.usual_area))
+        return replace(
+            self, last=fragment.last, centre=fragment.centre, plate=fragment.plate, usual_area=area
+        )
+
     def reversed(self) -> "Track":
         return replace(self, velocity=-self.velocity)
 
