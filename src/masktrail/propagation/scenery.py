@@ -60,6 +60,7 @@ class Scenery:
             if (known := self._learnt.get(label)) and known[0] is track.key
             else (track.key, _learn(grid, track.key))
             for label, track in tracks.items()
+            if label > 0
         }
         return {label: found for label, (_, found) in self._learnt.items() if found}
 
