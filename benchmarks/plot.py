@@ -19,7 +19,13 @@ def plot_accuracy_against_speed(
     for name, speed in speeds.items():
         colour, place = OURS if "`" in name else PEERS, (speed, accuracy[name])
         axes.scatter(*place, s=60, color=colour)
-        axes.annotate(name.strip("`"), place, (0, 8), textcoords="offset points", ha="center")
+        axes.annotate(
+            name.replace("`", ""),
+            place,
+            (0, -16 if "," in name else 8),
+            textcoords="offset points",
+            ha="center",
+        )
     axes.axvline(stock, color=PEERS, linestyle=":")
     axes.text(stock * 1.1, 0.93, "Stock SAM 2.1 tiny (speed only)", color=PEERS)
     axes.axhline(accuracy[floor], color=PEERS, linestyle="--", linewidth=1)

@@ -10,11 +10,14 @@ from clips import Outcome, clips, markdown, measure, ours
 from peers import copy_first_mask, flow_and_grabcut
 from plot import plot_accuracy_against_speed
 
+import masktrail
+
 FLOOR, PEER = "Copy the first mask", "DIS flow + GrabCut"
 METHODS = {
     FLOOR: copy_first_mask,
     PEER: flow_and_grabcut,
     "`fast`": ours("fast"),
+    "`fast`, 6,000 cells": ours(masktrail.Settings(object_cells=6_000)),
     "`accurate`": ours("accurate"),
 }
 ONE_OBJECT = ("davis", "segtrack")

@@ -9,6 +9,7 @@ TABLES = (
     "presets",
     "corrections",
     "scaling",
+    "sizes",
     "cosegmentation",
     "metrics",
     "export",

@@ -33,7 +33,7 @@ def table() -> str:
     return markdown(["What", "Measured"], rows)
 
 
-def _propagate(frames: Path, mask: Path, output: Path, *options: str, **environment: str):
+def start_propagating(frames: Path, mask: Path, output: Path, *options: str, **environment: str):
     arguments = [*COMMAND, "propagate", frames, "--mask", mask, "-o", output, *options]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return subprocess.Popen(arguments, env=os.environ | environment, **quiet)
@@ -48,7 +48,9 @@ def _start_up(clip: Clip, scratch: Path) -> list[list[str]]:
     def first_mask_seconds(output: Path) -> float:
         start = time.perf_counter()
         cache = str(scratch / "compiled")
-        with _propagate(clip.frames, clip.truth_files()[0], output, NUMBA_CACHE_DIR=cache) as run:
+        with start_propagating(
+            clip.frames, clip.truth_files()[0], output, NUMBA_CACHE_DIR=cache
+        ) as run:
             while not (output / "masks" / "00001.png").exists():
                 if run.poll() is not None:
                     raise RuntimeError("masktrail ended without a mask")
@@ -96,13 +98,13 @@ def _memory(clip: Clip, preset: str, scratch: Path) -> list[str]:
     peaks = []
     for frames in (clip.frames, longer):
         output = scratch / f"memory-{preset}-{frames.name}"
-        with _propagate(frames, clip.truth_files()[0], output, "--preset", preset) as run:
-            peaks.append(_peak_megabytes(run))
+        with start_propagating(frames, clip.truth_files()[0], output, "--preset", preset) as run:
+            peaks.append(peak_megabytes(run))
     measured = f"{peaks[0]:.0f} and {peaks[1]:.0f} MB ({peaks[1] / peaks[0] - 1:+.0%})"
     return [f"`{preset}`, peak memory at 480p for {len(files)} frames and ten times that", measured]
 
 
-def _peak_megabytes(run: subprocess.Popen) -> float:
+def peak_megabytes(run: subprocess.Popen) -> float:
     """Linux's high-water mark. `getrusage` would start from this process's own."""
     kilobytes = 0
     while run.poll() is None:
