@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -19,9 +20,8 @@ def put(path, files):
 
 
 def contents(folder):
-    return {
-        p.relative_to(folder).as_posix(): p.is_file() and p.read_text() for p in folder.rglob("*")
-    }
+    paths = (path for path in folder.rglob("*") if path.name != ".out.exported")
+    return {p.relative_to(folder).as_posix(): p.is_file() and p.read_text() for p in paths}
 
 
 def test_an_export_replaces_an_empty_folder_or_an_earlier_one_entirely(tmp_path):
@@ -40,9 +40,20 @@ def test_a_file_that_the_user_made_or_edited_is_never_replaced(tmp_path, touched
     put(tmp_path / "out", {"a/ours": "1"})
     (tmp_path / touched).write_text("2")
     before = contents(tmp_path)
-    with pytest.raises(InputError, match="did not export or which has been changed"):
+    with pytest.raises(InputError, match="did not export there or which has been changed"):
         put(tmp_path / touched.split("/")[0], {"new": "3"})
     assert contents(tmp_path) == before
+
+
+def test_an_export_is_known_by_its_contents_wherever_its_folder_is_copied(tmp_path):
+    put(tmp_path / "here" / "out", {"a": "1", "b": "2"})
+    shutil.copytree(tmp_path / "here", tmp_path / "copy", copy_function=shutil.copyfile)
+    (tmp_path / "copy/out/b").unlink()
+    put(tmp_path / "copy" / "out", {"c": "3"})
+    assert contents(tmp_path / "copy") == {"out": False, "out/c": "3"}
+    (tmp_path / "here/out/a").rename(tmp_path / "here/out/kept")
+    with pytest.raises(InputError, match="holds kept"):
+        put(tmp_path / "here" / "out", {"c": "3"})
 
 
 def test_nor_is_one_that_appears_during_the_export(tmp_path):

@@ -7,7 +7,7 @@ from vos_benchmark.benchmark import VideoEvaluator
 
 import masktrail
 from masktrail.drawing import PALETTE
-from masktrail.media import write_mask
+from masktrail.media import kept, read_mask, write_mask
 from masktrail.metrics import TemporalSettings, temporal_consistency
 
 
@@ -33,6 +33,44 @@ def test_a_colour_is_one_object_in_every_frame_of_both_folders(squares, tmp_path
     predicted = save_all(tmp_path / "predicted", colours[np.array(late)])
     truth = save_all(tmp_path / "painted", colours[np.array(squares.truth)])
     assert masktrail.evaluate(predicted, truth).j == 1
+
+
+def test_a_colour_is_one_object_whichever_side_is_lossy_or_indexed(squares, tmp_path):
+    colours = np.uint8([[0, 0, 0], [20, 40, 250], [250, 30, 10]])
+    exact = save_all(tmp_path / "exact", colours[np.array(squares.truth)])
+    (lossy := tmp_path / "lossy").mkdir()
+    for index, labels in enumerate(squares.truth):
+        Image.fromarray(colours[labels]).save(lossy / f"f{index}.jpg", quality=90)
+        write_mask(squares.masks / f"f{index}.png", labels, colours)
+    for masks, truth in (exact, lossy), (lossy, exact), (exact, squares.masks):
+        assert masktrail.evaluate(masks, truth).j > 0.9
+
+
+def test_a_painted_truth_has_the_ids_that_the_run_gave_its_colours(squares, tmp_path):
+    colours = np.uint8([[0, 0, 0], [255, 0, 0], [0, 255, 0]])
+    late = [labels * ((labels == 2) | (index > 0)) for index, labels in enumerate(squares.truth)]
+    truth = save_all(tmp_path / "painted", colours[np.array(late)])
+    masktrail.propagate_to_folder(squares.video, truth / "f1.png", squares.run)
+    assert masktrail.evaluate(squares.run, truth).j > 0.9
+
+
+def test_objects_that_are_numbered_otherwise_get_a_note(squares, tmp_path, caplog):
+    swapped = save_all(tmp_path / "swapped", np.uint8([0, 2, 1])[np.array(squares.truth)])
+    assert masktrail.evaluate(swapped, squares.masks).j == 0
+    assert ["id 1 is the truth's 2" in note for note in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize("room", [0, 10**6])
+def test_masks_that_need_a_survey_are_decoded_once_if_there_is_room(
+    squares, tmp_path, monkeypatch, room
+):
+    decoded = []
+    monkeypatch.setattr(kept, "MOST_RUNS", room)
+    monkeypatch.setattr(kept, "read_mask", lambda path: decoded.append(path) or read_mask(path))
+    white = np.equal(squares.truth, 1) * np.uint8(255)
+    scores = masktrail.evaluate(save_all(tmp_path / "a", white), save_all(tmp_path / "b", white))
+    assert (scores.j, list(scores.objects)) == (1, [1])
+    assert (len(decoded) == 24) == bool(room)
 
 
 def test_larger_masks_are_scaled_with_one_note(squares, tmp_path, caplog):
@@ -130,6 +168,12 @@ def test_a_set_does_not_pair_with_one_video(data_set):
     for pair in ((predicted, truth / "pair"), (predicted / "pair", truth)):
         with pytest.raises(masktrail.InputError, match=r"a folder for each video \(late, pair\)"):
             masktrail.evaluate(*pair)
+
+
+def test_an_export_of_one_video_pairs_with_that_video(squares, tmp_path):
+    shutil.copytree(squares.masks, tmp_path / "set/Annotations/squares")
+    for pair in ((tmp_path / "set", squares.masks), (squares.masks, tmp_path / "set")):
+        assert masktrail.evaluate(*pair) == masktrail.evaluate(squares.masks, squares.masks)
 
 
 def test_a_batch_is_a_set_of_runs(squares, tmp_path):

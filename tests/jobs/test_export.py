@@ -35,7 +35,7 @@ def test_every_format_counts_its_frames_and_can_be_repeated(run, tmp_path):
         assert export(run, name, path, progress=lambda *news, told=told: told.append(news)) == path
         assert told == [(done, 12) for done in range(1, 13)], name
         assert export(run, name, path).is_dir() == (not chosen.suffix)
-    assert len(list((tmp_path / "out").iterdir())) == len(FORMATS)
+    assert len(list((tmp_path / "out").glob("[!.]*"))) == len(FORMATS)
     assert snapshot(run) == before
 
 
@@ -56,6 +56,14 @@ def test_labels_are_chosen_by_id_name_or_class_and_grown(run, squares, tmp_path)
         stack = tifffile.imread(export(run, "tiff", tmp_path / "out.tif", labels=labels))
         assert np.array_equal(stack, np.equal(squares.truth, 1))
     assert tifffile.imread(export(run, "tiff", tmp_path / "out.tif", grow=-2))[0].sum() == 3 * 12**2
+
+
+@pytest.mark.parametrize("name", ["Rex, jr", "7", "=a/b", "犬"])
+def test_any_name_can_be_chosen(run, squares, tmp_path, name):
+    masktrail.propagate_to_folder(squares.video, squares.masks, run, labels={2: name})
+    for labels, ids in ([name], {0, 2}), ([name, "1"], {0, 1, 2}), ("1, 2,", {0, 1, 2}):
+        stack = tifffile.imread(export(run, "tiff", tmp_path / "out.tif", labels=labels))
+        assert set(np.unique(stack)) == ids
 
 
 def test_chosen_frames_keep_their_numbers_and_pictures(squares, tmp_path):
@@ -112,7 +120,7 @@ def test_the_run_and_its_video_are_out_of_bounds(run, squares, tmp_path):
     ]:
         with pytest.raises(InputError, match=r"would (overwrite the run|change the run's video)"):
             export(folder, "tiff", path)
-    with pytest.raises(InputError, match="did not export"):
+    with pytest.raises(InputError, match="would overwrite the run"):
         export(run, "coco", run / "run.json")
     assert snapshot(tmp_path) == before
 
@@ -131,7 +139,7 @@ def test_mistakes_are_named(run, squares, tmp_path, caplog):
     for arguments, options, cause in [
         ((run, "voc", out), {}, "no format 'voc'. Choose from: davis"),
         ((squares.masks, "coco", out), {}, "is not a run"),
-        ((run, "coco", out), {"labels": [3]}, "no label 3. Choose from: 1, 2, Rex, dog."),
+        ((run, "coco", out), {"labels": [3]}, "no label 3. Choose from: 1, 2, 'Rex', 'dog'."),
         ((run, "coco", out), {"labels": []}, "No label is chosen"),
         ((run, "csv", squares.masks), {}, "is a folder. Name a .csv file"),
         ((run, "davis", tmp_path / "out.zip"), {}, "is a folder, not a .zip file"),

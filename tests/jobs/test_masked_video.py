@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import masktrail
 from masktrail.errors import InputError
 from masktrail.jobs.masked_video import open_masked_video
 
@@ -28,6 +29,16 @@ def test_painted_masks_of_another_size_are_read_with_one_note(squares, caplog):
     masks = [pair.labels for pair in read_all(squares.video, squares.masks)]
     assert np.array_equal(masks, np.greater(squares.truth, 0))
     assert len(caplog.records) == 1
+
+
+def test_masks_of_every_third_frame_are_paired_and_refined(squares):
+    for index in set(range(12)) - {5, 8, 11}:
+        (squares.masks / f"f{index}.png").unlink()
+    pairs = read_all(squares.video, squares.masks)
+    assert np.array_equal([pair.frame for pair in pairs], squares.frames[5::3])
+    record = masktrail.refine(squares.video, squares.masks, squares.run).record
+    assert [frame.name for frame in record.frames] == ["f2", "f5", "f8", "f11"]
+    assert record.selection == masktrail.FrameRange(2, None, 3)
 
 
 def test_a_gap_is_refused(squares):

@@ -47,7 +47,7 @@ def export(
             run,
             format_name,
             output,
-            labels=None if labels is None else _ids_and_names(labels),
+            labels=labels,
             grow=grow,
             feather=feather,
             fps=fps,
@@ -58,8 +58,3 @@ def export(
 
 
 export.__doc__ = f"Write masks in another tool's format.\n\n{FORMAT_TABLE}"
-
-
-def _ids_and_names(texts: list[str]) -> list[int | str]:
-    words = [word.strip() for text in texts for word in text.split(",") if word.strip()]
-    return [int(word) if word.isdecimal() and len(word) < 10 else word for word in words]

@@ -11,9 +11,9 @@ from masktrail.formats.classes import Classes
 from masktrail.formats.clips import Clip, source_path
 from masktrail.formats.json_stream import write_json
 from masktrail.formats.naming import NOTE_KEY, names_note
-from masktrail.formats.regions import find_regions
 from masktrail.formats.run_lengths import encode_region
 from masktrail.media import list_pictures
+from masktrail.media.regions import find_regions
 
 SUFFIXES = (".json", "")
 ANNOTATIONS_FOLDER = "annotations"

@@ -11,8 +11,8 @@ import cv2
 from numpy.typing import NDArray
 
 from masktrail.formats.clips import READ_AHEAD, Clip
-from masktrail.formats.regions import Region, find_regions
 from masktrail.media import FrameSource, prefetch
+from masktrail.media.regions import Region, find_regions
 
 SUFFIXES = (".csv",)
 COLUMNS = (

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -11,8 +10,9 @@ from masktrail.drawing import PALETTE
 from masktrail.formats.classes import Classes, check_line
 from masktrail.formats.clips import Clip
 from masktrail.formats.naming import names_note
-from masktrail.formats.regions import find_regions
-from masktrail.media import write_mask
+from masktrail.media.masks import mask_png
+from masktrail.media.planes import look_up
+from masktrail.media.regions import find_regions
 
 SUFFIXES = (".zip",)
 LABEL_MAP, FRAME_LIST = "labelmap.txt", "ImageSets/Segmentation/default.txt"
@@ -26,11 +26,7 @@ def write(clip: Clip, path: Path) -> None:
     clip.check_id(max(clip.ids, default=0), LARGEST_ID, "cvat")
     classes = Classes([BACKGROUND, *Classes.of([clip]).names])
     _label_map(classes)  # Refuses a name before the work is done.
-    with (
-        TemporaryDirectory(dir=path.parent) as scratch,
-        ZipFile(path, "w", ZIP_DEFLATED) as archive,
-    ):
-        png = Path(scratch, "layer.png")
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
         names = (_entry(frame.name, FRAME_LIST) for frame in clip.frames)
         archive.writestr(FRAME_LIST, "".join(f"{name}\n" for name in names))
         for frame, labels in clip.masks():
@@ -39,11 +35,10 @@ def write(clip: Clip, path: Path) -> None:
                 clip.check_id(region.id, LARGEST_ID, "cvat")
                 class_places[region.id] = classes.place(clip.class_of(region.id))
             # CVAT would make an object of unlabelled pixels, so they become background.
-            objects = np.where(labels > LARGEST_ID, 0, labels).astype(np.uint8)
-            layers = {OBJECT_FOLDER: objects, CLASS_FOLDER: np.take(class_places, objects)}
+            objects = (labels * (labels <= LARGEST_ID)).astype(np.uint8, copy=False)
+            layers = {OBJECT_FOLDER: objects, CLASS_FOLDER: look_up(class_places, objects)}
             for folder, layer in layers.items():
-                write_mask(png, layer, PALETTE)
-                archive.writestr(f"{folder}/{frame.name}.png", png.read_bytes())
+                archive.writestr(f"{folder}/{frame.name}.png", mask_png(layer, PALETTE))
         archive.writestr(LABEL_MAP, _label_map(classes))
         archive.writestr(NOTE_FILE, json.dumps(names_note(clip.ids, clip.names)))
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from masktrail.drawing import PALETTE
 from masktrail.formats.clips import Clip
-from masktrail.formats.regions import find_regions
-from masktrail.media import write_mask
+from masktrail.media.masks import mask_png
+from masktrail.media.regions import find_regions
 
 SUFFIXES = ("",)
 LARGEST_ID = 254
@@ -34,7 +34,7 @@ def _write_video(clip: Clip, root: Path) -> dict[int, Any]:
             clip.check_id(region.id, LARGEST_ID, "davis")
             shown_on[region.id].append(frame.name)
         # Narrowing turns a 16-bit mask's unlabelled into 255.
-        write_mask(folder / f"{frame.name}.png", labels.astype(np.uint8), PALETTE)
+        (folder / f"{frame.name}.png").write_bytes(mask_png(labels.astype(np.uint8), PALETTE))
     return {
         label: {"category": clip.class_of(label), "frames": frames}
         | ({"name": clip.names[label].name} if label in clip.names else {})

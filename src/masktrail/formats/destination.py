@@ -1,14 +1,11 @@
-"""Putting an export in place whole, and only over an earlier export that nobody has touched.
+"""Putting an export in place whole, and only over an earlier export that nobody has changed.
 
-An export's files are known by their dates: the fraction of a second in each is a checksum of its
-length. That needs no marker in the user's folders, and any edit or plain copy removes it. Where a
-file system keeps only coarse dates, nothing is ever replaced.
+A hidden receipt beside each export lists the checksums of its files.
 """
 
+import hashlib
 import os
 import shutil
-import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,13 +13,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from masktrail.errors import InputError
-from masktrail.media.atomic import partial_path
+from masktrail.media.atomic import partial_path, whole_file
 from masktrail.runs.claim import HARMLESS_FILES
 from masktrail.runs.record import WORK_FOLDER
 
-SECOND_NS = 10**9
-# The finest date that Windows keeps.
-TICK_NS = 100
+RECEIPT_SUFFIX = ".exported"
 
 
 @contextmanager
@@ -33,10 +28,12 @@ def whole_export(path: Path) -> Iterator[Path]:
         new = scratch / "new" / path.name
         new.parent.mkdir()
         yield new
-        for file in _files(new):
-            _stamp(file)
+        entries = {_entry(file, new) for file in _files(new)}
         # An export takes long enough for the user to have changed something meanwhile.
-        _check_replaceable(path)
+        # The old files stay listed, so that a kill before they go leaves them replaceable.
+        entries |= _check_replaceable(path)
+        with whole_file(_receipt(path)) as receipt:
+            receipt.write_bytes(b"\n".join(sorted(entries)))
         if path.is_dir() or (path.exists() and new.is_dir()):
             path.replace(scratch / "old")
         new.replace(path)
@@ -69,16 +66,21 @@ def _scratch_folder(path: Path) -> Iterator[Path]:
                 folder.rmdir()
 
 
-def _check_replaceable(path: Path) -> None:
+def _check_replaceable(path: Path) -> set[bytes]:
+    """Returns the receipt's entries for what lies at `path`."""
     if Path.cwd().is_relative_to(path) or os.path.ismount(path):
         raise InputError(f"An export cannot take the place of {path}. Name a new path inside it.")
+    receipt, found = _receipt(path), set()
+    exported = set(receipt.read_bytes().splitlines()) if receipt.is_file() else set()
     for file in _files(path):
-        if not _is_stamped(file):
+        if not (exported and file.is_file()) or (entry := _entry(file, path)) not in exported:
             subject = f"{path} exists" if file == path else f"{path} holds {file.name}"
             raise InputError(
-                f"{subject}, which masktrail did not export or which has been changed since. "
+                f"{subject}, which masktrail did not export there or which has been changed since. "
                 "Choose a new path, or remove it."
             )
+        found.add(entry)
+    return found
 
 
 def _files(path: Path) -> Iterator[Path]:
@@ -90,17 +92,12 @@ def _files(path: Path) -> Iterator[Path]:
             yield from _files(child)
 
 
-def _fraction_ns(length: int) -> int:
-    return zlib.crc32(f"masktrail {length}".encode()) * TICK_NS % SECOND_NS
+def _receipt(path: Path) -> Path:
+    return path.with_name(f".{path.name}{RECEIPT_SUFFIX}")
 
 
-def _stamp(file: Path) -> None:
-    now = time.time_ns()
-    date = now - (now - _fraction_ns(file.stat().st_size)) % SECOND_NS
-    with suppress(OSError):  # Some network shares let nobody set dates.
-        os.utime(file, ns=(date, date))
-
-
-def _is_stamped(file: Path) -> bool:
-    status = file.lstat()
-    return status.st_mtime_ns % SECOND_NS == _fraction_ns(status.st_size)
+def _entry(file: Path, export: Path) -> bytes:
+    """A checksum of the file's place in the export, and of its contents."""
+    place = hashlib.sha256(os.fsencode(file.relative_to(export).as_posix()) + b"\0")
+    with file.open("rb", buffering=0) as contents:
+        return hashlib.file_digest(contents, lambda: place).hexdigest().encode()

@@ -14,7 +14,7 @@ from PIL import ImageDraw
 
 from masktrail.formats.clips import Clip
 from masktrail.formats.naming import NOTE_KEY, names_note
-from masktrail.formats.regions import Region, find_regions
+from masktrail.media.regions import Region, find_regions
 
 SUFFIXES = ("",)
 # The release whose files these match: it has the mask shape.

@@ -10,8 +10,9 @@ from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
 from masktrail.formats.classes import Classes, check_line
 from masktrail.formats.clips import Clip
-from masktrail.formats.regions import find_regions
-from masktrail.media import write_mask
+from masktrail.media.masks import mask_png
+from masktrail.media.planes import look_up
+from masktrail.media.regions import find_regions
 
 SUFFIXES = ("",)
 CLASS_STEP = 1000
@@ -38,7 +39,7 @@ def write(clips: Sequence[Clip], path: Path) -> None:
                 clip.check_id(region.id, CLASS_STEP - 1, "mots")
                 number = _class_number(clip.class_of(region.id), classes)
                 values[region.id] = number * CLASS_STEP + region.id
-            write_mask(folder / f"{frame.name}.png", np.take(values, labels), PALETTE)
+            (folder / f"{frame.name}.png").write_bytes(mask_png(look_up(values, labels), PALETTE))
     lines = "".join(f"{name}\n" for name in classes.names)
     (path / "instances" / "labels.txt").write_text(lines, encoding="utf-8", newline="\n")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from masktrail.formats.regions import Region
+from masktrail.media.regions import Region
 
 FIRST_CHARACTER = ord("0")
 DIGIT_BITS = 5

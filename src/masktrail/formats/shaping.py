@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask, unlabelled_value
 from masktrail.formats.options import ExportOptions
-from masktrail.formats.regions import find_regions
+from masktrail.media.planes import look_up
+from masktrail.media.regions import find_regions
 
 
 def shape_labels(labels: Labels, options: ExportOptions) -> Labels:
@@ -35,7 +36,7 @@ def _keep(labels: Labels, ids: Collection[int]) -> Labels:
     kept = [label for label in (*ids, top) if label <= top]
     table = np.zeros(top + 1, labels.dtype)
     table[kept] = kept
-    return np.take(table, labels)
+    return look_up(table, labels)
 
 
 def _grow(labels: Labels, pixels: float) -> Labels:

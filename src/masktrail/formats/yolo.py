@@ -9,7 +9,7 @@ from masktrail.arrays import Labels
 from masktrail.formats.bridging import bridged_outline
 from masktrail.formats.classes import Classes
 from masktrail.formats.clips import Clip
-from masktrail.formats.regions import Region, find_regions
+from masktrail.media.regions import Region, find_regions
 
 SUFFIXES = ("",)
 SPLIT = "train"

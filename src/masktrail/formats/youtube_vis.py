@@ -19,8 +19,8 @@ from masktrail.formats.coco import (
     is_json,
 )
 from masktrail.formats.json_stream import write_json
-from masktrail.formats.regions import find_regions
 from masktrail.formats.run_lengths import encode_region
+from masktrail.media.regions import find_regions
 
 SUFFIXES = (".json", "")
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 from masktrail.cores import usable_cores
 from masktrail.jobs.watcher import Meter, Progress
@@ -13,15 +13,19 @@ from masktrail.jobs.watcher import Meter, Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Enough that one slow item leaves no thread idle. Only results wait, and they are small.
-ITEMS_AHEAD = 64
+Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""`map`, or a crew's."""
+
+# For each thread: enough that one slow item leaves none idle, and few enough to be masks at 8K.
+ITEMS_AHEAD = 4
 
 
 class Crew:
     """A context manager. When it ends early, each thread stops at its next `frame_done`."""
 
     def __init__(self, progress: Progress | None, frames: int) -> None:
-        self._pool = ThreadPoolExecutor(usable_cores(), "masktrail-score")
+        self._threads = usable_cores()
+        self._pool = ThreadPoolExecutor(self._threads, "masktrail-score")
         self._meter = Meter(progress, 0, frames)
         self._lock = threading.Lock()
         self._ended = False
@@ -33,12 +37,14 @@ class Crew:
         self._ended = True
         self._pool.shutdown(cancel_futures=True)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int = ITEMS_AHEAD
+    ) -> Iterator[Result]:
         """Results in order. `work` must not call this in its turn."""
         waiting: deque[Future[Result]] = deque()
         for item in items:
             waiting.append(self._pool.submit(work, item))
-            if len(waiting) > ITEMS_AHEAD:
+            if len(waiting) > ahead * self._threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

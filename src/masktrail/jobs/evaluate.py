@@ -1,23 +1,28 @@
 """Scoring a run, any tool's masks or a set of videos, with or without the truth."""
 
 import logging
+from collections import deque
 from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 
 from masktrail.arrays import Labels
 from masktrail.errors import InputError
-from masktrail.jobs.crew import Crew
-from masktrail.jobs.mask_folders import MaskFolder, paired_names, paired_videos
+from masktrail.jobs.crew import Crew, Mapper
+from masktrail.jobs.mask_folders import MaskFolder, paired_names, paired_videos, recorded_colours
 from masktrail.jobs.masked_video import MaskFitter
 from masktrail.jobs.watcher import Progress
 from masktrail.media import PathName
 from masktrail.metrics import Scores, ScoreSettings, TemporalSettings, temporal_consistency
 from masktrail.metrics.combining import over_videos, with_consistency
 from masktrail.metrics.comparison import Comparison, compare
+from masktrail.metrics.overlap import areas_of
 from masktrail.metrics.scores import score_comparisons
 
 logger = logging.getLogger(__name__)
+
+SAME_OBJECT = 0.5
+"""Intersection over union above which a segment can have no other partner."""
 
 
 def evaluate(
@@ -45,14 +50,16 @@ def evaluate(
     truths, settings = truth_paths(truth), settings or ScoreSettings()
     temporal = temporal if truths else temporal or TemporalSettings()
     videos = paired_videos(Path(masks), truths, skip_missing=skip_missing)
-    clips = [Clip(*paths, settings, temporal) for paths in videos.values() or [(masks, truths)]]
+    clips = deque(Clip(*paths, settings, temporal) for paths in videos.values())
     with Crew(progress, sum(clip.work for clip in clips)) as crew:
         # Whole videos make the best shares of the work, when there are several.
         if len(clips) > 1:
-            scores = [*crew.map(lambda clip: clip.scores(crew, alone=True), clips)]
+            # Each is let go once it is scored, with the masks that it has kept.
+            in_turn = (clips.popleft() for _ in videos)
+            scores = [*crew.map(lambda clip: clip.scores(crew, alone=True), in_turn, len(videos))]
         else:
             scores = [clips[0].scores(crew, alone=False)]
-    return over_videos(dict(zip(videos, scores, strict=True))) if videos else scores[0]
+    return scores[0] if "" in videos else over_videos(dict(zip(videos, scores, strict=True)))
 
 
 def truth_paths(truth: PathName | Sequence[PathName] | None) -> list[Path]:
@@ -69,8 +76,9 @@ class Clip:
         settings: ScoreSettings,
         temporal: TemporalSettings | None,
     ) -> None:
-        self.truths = [MaskFolder(truth) for truth in truths]
-        self._masks = MaskFolder(Path(masks), self.truths[0] if truths else None)
+        known = recorded_colours([Path(masks), *truths])
+        self.truths = [MaskFolder(truth, known) for truth in truths]
+        self._masks = MaskFolder(Path(masks), known, self.truths[0] if truths else None)
         self._settings, self._temporal = settings, temporal
         self._names = paired_names(self._masks, self.truths[0], self.truths[1:]) if truths else []
         self._fitter = MaskFitter("the truth's")
@@ -87,7 +95,10 @@ class Clip:
 
     def scores(self, crew: Crew, *, alone: bool) -> Scores:
         """`alone` keeps to the calling thread."""
-        scores = self._against_truth(crew, alone) if self.truths else None
+        mapper: Mapper = map if alone else crew.map
+        for folder in (*self.truths, self._masks):
+            folder.prepare(mapper)
+        scores = self._against_truth(crew, mapper) if self.truths else None
         if self._temporal:
             masks = self._all_masks(crew)
             frames = temporal_consistency(masks, self._temporal, threads=1 if alone else None)
@@ -95,7 +106,7 @@ class Clip:
         assert scores is not None
         return scores
 
-    def _against_truth(self, crew: Crew, alone: bool) -> Scores:
+    def _against_truth(self, crew: Crew, mapper: Mapper) -> Scores:
         def compared(name: str) -> Comparison | None:
             truth = self.truths[0].read(name)
             height, width = truth.shape
@@ -105,10 +116,26 @@ class Clip:
                 if name in folder.files
             )
             crew.frame_done()
-            return compare(name, predicted, truth, *others, settings=self._settings)
+            comparison = compare(name, predicted, truth, *others, settings=self._settings)
+            if comparison and name == self._names[0]:
+                self._note_other_ids(comparison)
+            return comparison
 
-        comparisons = map(compared, self._names) if alone else crew.map(compared, self._names)
+        comparisons = mapper(compared, self._names)
         return score_comparisons(comparisons, self._settings, str(self.truths[0].path))
+
+    def _note_other_ids(self, first: Comparison) -> None:
+        """Masks that are right but numbered otherwise score as if they were wrong."""
+        ours, theirs = areas_of(first.overlaps)
+        for (own, true), shared in first.overlaps.items():
+            union = ours[own] + theirs[true] - shared
+            if own != true and min(own, true) > 0 and shared > SAME_OBJECT * union:
+                logger.warning(
+                    "In %s, id %d is the truth's %d. J, F and pixel accuracy compare equal ids, "
+                    "so number the objects alike, or read the other measures.",
+                    *(self._masks.files[first.name], own, true),
+                )
+                return
 
     def _all_masks(self, crew: Crew) -> Iterator[Labels]:
         fitter, size_wh = MaskFitter("the first one's"), None

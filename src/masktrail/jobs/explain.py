@@ -89,7 +89,8 @@ def _checked_reference(reference: int | None, masked: MaskedVideo) -> int:
     if reference is not None and reference not in numbers:
         raise InputError(
             f"The reference frame {reference} has no mask. "
-            f"Choose from {numbers[0]} to {numbers[-1]}."
+            f"Choose from {numbers[0]} to {numbers[-1]}"
+            + (f", in steps of {numbers.step}." if numbers.step > 1 else ".")
         )
     return numbers[0] if reference is None else int(reference)
 

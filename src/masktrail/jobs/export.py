@@ -3,7 +3,7 @@
 import importlib
 import itertools
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -17,11 +17,12 @@ from masktrail.formats.registry import FORMATS, Format, format_named
 from masktrail.jobs.watcher import Progress
 from masktrail.media import PathName
 from masktrail.media.stills import PICTURE_SUFFIXES
-from masktrail.runs.record import KEYFRAMES_FOLDER, MASKS_FOLDER, WORK_FOLDER
+from masktrail.runs.record import KEYFRAMES_FOLDER, MASKS_FOLDER, RECORD_FILE, WORK_FOLDER
 from masktrail.runs.stored import StoredRun, is_run, open_run, runs_in
 
 logger = logging.getLogger(__name__)
 
+RUN_PARTS = (MASKS_FOLDER, KEYFRAMES_FOLDER, WORK_FOLDER, RECORD_FILE)
 # As many choices as a one-line message has room for.
 MOST_LISTED = 20
 
@@ -110,25 +111,36 @@ def _kept_ids(
 ) -> Mapping[str, frozenset[int] | None]:
     if labels is None:
         return dict.fromkeys(runs)
-    wanted = (
-        list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    )
-    if not wanted:
+    wanted = labels if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
+    called = {
+        video: {label: _ways_to_call(label, run) for label in run_ids(run)}
+        for video, run in runs.items()
+    }
+    known = {way for by_id in called.values() for ways in by_id.values() for way in ways}
+    chosen = {each for label in wanted for each in _meant(label, known)}
+    if not chosen:
         raise InputError("No label is chosen. Give ids, names or classes.")
-    kept: dict[str, frozenset[int]] = {}
-    known: set[int | str] = set()
-    for video, run in runs.items():
-        called = {label: _ways_to_call(label, run) for label in run_ids(run)}
-        kept[video] = frozenset(label for label in called if not called[label].isdisjoint(wanted))
-        known.update(*called.values())
-    if unknown := [label for label in wanted if label not in known]:
-        ids = sorted(label for label in known if isinstance(label, int))
-        choices = [*map(str, ids), *sorted(label for label in known if isinstance(label, str))]
-        raise InputError(
-            f"There is no label {unknown[0]!r}. Choose from: {', '.join(choices[:MOST_LISTED])}"
-            f"{', ...' if len(choices) > MOST_LISTED else '.'}"
-        )
-    return kept
+    return {
+        video: frozenset(label for label, ways in by_id.items() if ways & chosen)
+        for video, by_id in called.items()
+    }
+
+
+def _meant(label: int | str, known: Set[int | str]) -> list[int | str]:
+    """Text is an id, else a name, else a list of those: a name may have digits or commas."""
+    if isinstance(label, str):
+        ids = {str(way): way for way in known if isinstance(way, int)}
+        label = ids.get(label, label)
+    if label in known:
+        return [label]
+    words = [word.strip() for word in str(label).split(",")]
+    if words != [str(label)]:
+        return [each for word in filter(None, words) for each in _meant(word, known)]
+    choices = [repr(way) for way in sorted(known, key=lambda way: (isinstance(way, str), way))]
+    raise InputError(
+        f"There is no label {label!r}. Choose from: {', '.join(choices[:MOST_LISTED])}"
+        f"{', ...' if len(choices) > MOST_LISTED else '.'}"
+    )
 
 
 def _ways_to_call(label: int, run: StoredRun) -> set[int | str]:
@@ -147,7 +159,7 @@ def _check_kind(path: Path, suffixes: Sequence[str]) -> None:
 def _check_apart(path: Path, run: StoredRun) -> None:
     """Refuse a path that would replace the run or its video, or become a part of either."""
     folder, source = run.folder.resolve(), source_path(run)
-    rewritten = (folder / name for name in (MASKS_FOLDER, KEYFRAMES_FOLDER, WORK_FOLDER))
+    rewritten = (folder / name for name in RUN_PARTS)
     if folder.is_relative_to(path) or any(map(path.is_relative_to, rewritten)):
         raise InputError(f"{path} would overwrite the run in {run.folder}. Choose a new path.")
     becomes_a_frame = path.parent == source and path.suffix.lower() in PICTURE_SUFFIXES

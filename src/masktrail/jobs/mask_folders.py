@@ -1,16 +1,21 @@
 """Folders of masks to score, and how they pair with those of the truth."""
 
 import logging
-from collections.abc import Collection, Sequence
-from functools import cached_property
+import threading
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+
+from PIL import ImageColor
 
 from masktrail.arrays import Labels, unlabelled_value
 from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
+from masktrail.jobs.crew import Mapper
 from masktrail.jobs.masked_video import mask_files
-from masktrail.media import Legend, read_mask
-from masktrail.media.masks import NumberedMask
+from masktrail.media import Legend
+from masktrail.media.kept import KeptMasks
+from masktrail.media.masks import MaskFile, NumberedMask
+from masktrail.media.paints import Colour
 from masktrail.media.stills import PICTURE_SUFFIXES, natural_key
 from masktrail.runs.record import read_record
 from masktrail.runs.stored import is_run, runs_in
@@ -24,23 +29,53 @@ NAMES_SHOWN = 3
 
 
 class MaskFolder:
-    """One video's masks by name. Painted colours mean what they do in `like`."""
+    """One video's masks by name. Painted colours are as `known` says, or as they are in `like`."""
 
-    def __init__(self, path: Path, like: "MaskFolder | None" = None) -> None:
-        self.path, self.files, self._like = path, mask_files(path), like
+    def __init__(
+        self, path: Path, known: Mapping[Colour, int], like: "MaskFolder | None" = None
+    ) -> None:
+        self.path, self.files, self._known, self._like = path, mask_files(path), known, like
+        self._kept, self._surveying = KeptMasks(), threading.Lock()
+        self._legend: Legend | None = None
+
+    def prepare(self, mapper: Mapper) -> None:
+        """If the first file shows that all must be surveyed, have `mapper`'s threads do it."""
+        if _own_ids(self._kept.keep(next(iter(self.files.values())))) is None:
+            self._surveyed(mapper)
 
     def read(self, name: str) -> Labels:
         """Several threads may read at once."""
-        mask = read_mask(self.files[name])
-        # Ids explain themselves, which spares the legend's reading of every file.
-        if isinstance(mask, NumberedMask) and mask.values != {0, unlabelled_value(mask.labels)}:
-            return mask.labels
-        return self._legend.read(self.files[name])
+        mask = self._kept.take(self.files[name])
+        return self._surveyed(map).ids(mask) if (ids := _own_ids(mask)) is None else ids
 
-    @cached_property
-    def _legend(self) -> Legend:
-        known = self._like._legend.colours if self._like else None
-        return Legend(self.files.values(), PALETTE, known, one_tool=True)
+    def _surveyed(self, mapper: Mapper) -> Legend:
+        with self._surveying:
+            if self._legend is None:
+                like = self._like._surveyed(mapper) if self._like else None
+                paths = self.files.values()
+                masks = mapper(self._kept.keep, paths)
+                self._legend = Legend(
+                    paths, PALETTE, self._known, one_tool=True, like=like, masks=masks
+                )
+            return self._legend
+
+
+def _own_ids(mask: MaskFile) -> Labels | None:
+    """Ids explain themselves, which spares the legend's reading of every file."""
+    if isinstance(mask, NumberedMask) and mask.values != {0, unlabelled_value(mask.labels)}:
+        return mask.labels
+    return None
+
+
+def recorded_colours(folders: Sequence[Path]) -> dict[Colour, int]:
+    """The ids that the runs among `folders` gave to the colours of their keyframes."""
+    records = filter(None, map(read_record, folders))
+    return {
+        (red, green, blue): label
+        for record in records
+        for text, label in record.colours.items()
+        for red, green, blue in [ImageColor.getrgb(text)[:3]]
+    }
 
 
 def paired_names(masks: MaskFolder, truth: MaskFolder, others: Sequence[MaskFolder]) -> list[str]:
@@ -85,8 +120,16 @@ def videos_in(folder: Path) -> dict[str, Path]:
 def paired_videos(
     masks: Path, truths: Sequence[Path], *, skip_missing: bool
 ) -> dict[str, tuple[Path, list[Path]]]:
-    """For a set of videos, each one's masks and truths. For a single video, nothing."""
+    """Each video's masks and truths, by its name. A video that is in no set has the empty name."""
     videos, true_videos = videos_in(masks), [videos_in(truth) for truth in truths]
+    every = [videos, *true_videos]
+    if not all(every) and all(len(each) < 2 for each in every):
+        # A set of one video, as an export of one run is, stands for that video.
+        own, *true = (
+            next(iter(each.values()), path)
+            for each, path in zip(every, (masks, *truths), strict=True)
+        )
+        return {"": (own, true)}
     for truth, its_videos in zip(truths, true_videos, strict=True):
         if bool(its_videos) != bool(videos):
             many, one = (masks, truth) if videos else (truth, masks)

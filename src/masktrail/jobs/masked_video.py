@@ -1,5 +1,6 @@
 """A run's or any tool's masks, and a video's frames paired with them by name."""
 
+import itertools
 import logging
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -42,7 +43,7 @@ class MaskedVideo:
         self.source = source
         self.files = _by_frame_number(source, Path(masks))
         """The mask of each frame in `numbers`."""
-        self.numbers = range(min(self.files), max(self.files) + 1, _step_of(Path(masks)))
+        self.numbers = range(min(self.files), max(self.files) + 1, _step_of(self.files))
         _check_no_gaps(self.numbers, self.files, source, masks)
         self.legend = Legend([*self.files.values()], PALETTE, one_tool=True)
         self._fitter = MaskFitter("the video's")
@@ -72,7 +73,7 @@ class MaskedVideo:
 
     def check_length(self) -> None:
         """Refuse now a video that ends before its masks do."""
-        if self.source.count() < self.numbers.stop:
+        if self.source.count() <= self.numbers[-1]:
             raise self._too_short()
 
     def _too_short(self) -> InputError:
@@ -104,7 +105,7 @@ def open_masked_video(video: Video, masks: PathName) -> Iterator[MaskedVideo]:
     """Pair a video with a run or a folder of masks, which may start late and stop early.
 
     Raises:
-        InputError: if a mask bears no frame's name, or a frame between two masks has none.
+        InputError: if a mask bears no frame's name, or the masks are not evenly spaced.
     """
     with closing(open_source(video)) as source:
         yield MaskedVideo(source, masks)
@@ -135,9 +136,10 @@ def _by_frame_number(source: FrameSource, folder: Path) -> dict[int, Path]:
     return dict(sorted(files.items()))
 
 
-def _step_of(folder: Path) -> int:
-    record = read_record(folder)
-    return record.selection.step if record else 1
+def _step_of(files: dict[int, Path]) -> int:
+    """Of masks that are evenly spaced, as those of every fifth frame are; else 1."""
+    gaps = {late - early for early, late in itertools.pairwise(files)}
+    return gaps.pop() if len(gaps) == 1 else 1
 
 
 def _check_no_gaps(
@@ -146,5 +148,5 @@ def _check_no_gaps(
     if missing := [number for number in numbers if number not in files]:
         raise InputError(
             f"{folder} has no mask for {len(missing)} of the frames between its first and last, "
-            f"the first being {source.frame_name(missing[0])}. Give a mask for each."
+            f"the first being {source.frame_name(missing[0])}. Give evenly spaced masks."
         )

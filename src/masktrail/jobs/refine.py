@@ -23,7 +23,7 @@ from masktrail.runs.claim import claim_folder
 from masktrail.runs.record import RunRecord, SourceRecord, read_record
 from masktrail.runs.stored import StoredRun
 from masktrail.runs.writer import RunWriter
-from masktrail.settings import Settings
+from masktrail.settings import FrameRange, Settings
 from masktrail.settings.regions import RigidOptions
 
 
@@ -68,7 +68,8 @@ def refine(
 def _results(
     masked: MaskedVideo, given: RunRecord | None, options: RigidOptions
 ) -> Generator[FrameResult, None, None]:
-    for number in range(0 if given else masked.numbers.start):
+    numbers = masked.numbers
+    for number in () if given else range(numbers.start % numbers.step, numbers.start, numbers.step):
         blank = np.zeros(masked.source.size_wh[::-1], np.uint8)
         yield FrameResult(number, np.full_like(blank, unlabelled_value(blank)), 1.0, {})
     cuts = set(given.cuts) if given else set()
@@ -109,6 +110,7 @@ def _describe(
         labels={},
         colours={f"#{bytes(rgb).hex()}": label for rgb, label in masked.legend.colours.items()},
         method="refine",
+        selection=FrameRange(masked.numbers.start % masked.numbers.step, None, masked.numbers.step),
     )
     if given is None:
         return record

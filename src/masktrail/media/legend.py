@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from numpy.typing import NDArray
 from masktrail.arrays import Labels, label_dtype, unlabelled_value
 from masktrail.errors import InputError
 from masktrail.media.limits import check_label_count
-from masktrail.media.masks import NumberedMask, PaintedMask, read_mask
+from masktrail.media.masks import MaskFile, NumberedMask, PaintedMask, read_mask
 from masktrail.media.paints import BLACK, SAME_PAINT, WHITE, Colour
+from masktrail.media.planes import look_up
 
 
 @dataclass(frozen=True)
@@ -39,22 +41,29 @@ class Legend:
         known: colours whose ids are already settled.
         one_tool: the files follow one convention, so beside any indexed ids 255 is unlabelled.
         earlier: ids that other inputs use, as if they were in a file before the first.
+        like: the legend of another set, whose colours mean the same here.
+        masks: what `read_mask` gives for each path, if the caller reads them.
     """
 
     def __init__(
         self,
-        paths: Iterable[Path],
+        paths: Collection[Path],
         palette: NDArray[np.uint8],
         known: Mapping[Colour, int] | None = None,
         *,
         one_tool: bool = False,
         earlier: Collection[int] = (),
+        like: "Legend | None" = None,
+        masks: Iterable[MaskFile] | None = None,
     ) -> None:
-        self.colours: dict[Colour, int] = dict(known or {})
+        self.colours: dict[Colour, int] = dict(known or {}) | (like.colours if like else {})
         """The id of each painted colour other than black."""
-        self._shown_as = {tuple(colour): i for i, colour in enumerate(palette[:-1].tolist())}
+        self._shown_as: dict[Colour, int] = {
+            tuple(colour): i for i, colour in enumerate(palette[:-1].tolist())
+        } | (like._shown_as if like else {})
         self._paints: dict[Colour, Colour] = {BLACK: BLACK} | {c: c for c in self.colours}
-        files = [self._survey(path) for path in paths]
+        self._estimates: set[Colour] = set(like._estimates if like else ())
+        files = [*map(self._survey, paths, masks or map(read_mask, paths))]
         check_label_count(len(set(self._paints.values()) - {BLACK}), "The set of masks")
         self._top_is_unlabelled = any(
             file.ids and (one_tool or file.has_top_value) for file in files
@@ -67,7 +76,10 @@ class Legend:
 
     def read(self, path: Path) -> Labels:
         """The ids in one of the legend's files."""
-        mask = read_mask(path)
+        return self.ids(read_mask(path))
+
+    def ids(self, mask: MaskFile) -> Labels:
+        """The same for a file that has been read."""
         if isinstance(mask, NumberedMask):
             top = unlabelled_value(mask.labels)
             if self._top_is_unlabelled or mask.values != {0, top}:
@@ -75,10 +87,9 @@ class Legend:
             mask = PaintedMask((mask.labels == top).view(np.uint8), [BLACK, WHITE])
         paints = [self._paint(colour, exact=mask.exact) for colour in mask.colours]
         ids = [0 if paint == BLACK else self.colours[paint] for paint in paints]
-        return np.asarray(np.array(ids, label_dtype(max(ids)))[mask.indices])
+        return look_up(np.array(ids, label_dtype(max(ids))), mask.indices)
 
-    def _survey(self, path: Path) -> _Contents:
-        mask = read_mask(path)
+    def _survey(self, path: Path, mask: MaskFile) -> _Contents:
         if isinstance(mask, NumberedMask):
             top = unlabelled_value(mask.labels)
             self._shown_as.update(mask.palette)
@@ -89,11 +100,13 @@ class Legend:
         return _Contents(path, colours=tuple(sorted(paints - {BLACK}, reverse=True)))
 
     def _paint(self, colour: Colour, *, exact: bool) -> Colour:
-        """The paint that a colour stands for: an estimate joins one that was seen before."""
+        """The paint that a colour stands for: one seen before, if either is an estimate."""
         if colour not in self._paints:
-            seen = [colour] if exact else self._paints.values()
-            nearest = min(seen, key=lambda paint: math.dist(paint, colour))
-            self._paints[colour] = nearest if math.dist(nearest, colour) <= SAME_PAINT else colour
+            seen = self._estimates if exact else set(self._paints.values())
+            near = (paint for paint in seen if math.dist(paint, colour) <= SAME_PAINT)
+            self._paints[colour] = min(near, key=partial(math.dist, colour), default=colour)
+            if not exact and self._paints[colour] == colour:
+                self._estimates.add(colour)
         return self._paints[colour]
 
     def _number_greys(self, files: list[_Contents]) -> None:

@@ -1,9 +1,10 @@
 """Mask files: what one holds, and writing one."""
 
+import io
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -11,11 +12,11 @@ import PIL.Image
 from numpy.typing import NDArray
 from PIL import ImageOps
 
-from masktrail.arrays import Image, Labels, unlabelled_value
+from masktrail.arrays import Image, Labels, unlabelled_value, values_in
 from masktrail.errors import InputError
 from masktrail.media.atomic import whole_file
 from masktrail.media.limits import check_label_count, check_size
-from masktrail.media.paints import BLACK, WHITE, Colour, separate_paints
+from masktrail.media.paints import BLACK, WHITE, Colour, pack_colours, separate_paints
 from masktrail.media.pictures import (
     DEEP_GREY_MODES,
     JPEG_FORMATS,
@@ -51,27 +52,29 @@ class PaintedMask:
     """False if the colours were estimated from a soft or lossy picture."""
 
 
-def read_mask(path: Path) -> NumberedMask | PaintedMask:
+MaskFile: TypeAlias = NumberedMask | PaintedMask
+
+
+def read_mask(path: Path) -> MaskFile:
     """Read a mask file of any kind, upright."""
-    with readable(path), open_picture(path) as file:
-        lossy = file.format in JPEG_FORMATS or (file.format == "WEBP" and _is_lossy_webp(path))
-        if file.format == "TIFF" and getattr(file, "is_animated", False):
+    with readable(path), open_picture(path) as picture:
+        lossy = picture.format in JPEG_FORMATS or _is_lossy_webp(picture, path)
+        if picture.format == "TIFF" and getattr(picture, "is_animated", False):
             raise InputError(f"{path} has several pages. Save the one for this frame by itself.")
-        if file.mode == "RGB" and is_deep(file):
+        if picture.mode == "RGB" and is_deep(picture):
             # Pillow would keep the high bytes only, and ids lie in the low ones.
-            deep = decode_picture(file, path)
+            deep = decode_picture(picture, path)
             if (deep == deep[..., :1]).all():
                 return _deep_mask(deep[..., 0], path)
-        picture = ImageOps.exif_transpose(file)
-    if picture.mode == "P":
-        return _indexed_mask(picture)
-    if picture.mode in DEEP_GREY_MODES:
-        return _deep_mask(np.asarray(picture), path)
-    if picture.mode in ("1", "L") and not picture.has_transparency_data:
-        grey = picture.convert("L")
-        if not any(grey.histogram()[1:-1]):
-            return _black_and_white(np.asarray(grey) > 0)
-    mask = _painted_mask(_on_black(np.asarray(picture.convert("RGBA"))), lossy=lossy)
+        ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode == "P":
+            return _indexed_mask(picture)
+        if picture.mode in DEEP_GREY_MODES:
+            return _deep_mask(np.asarray(picture), path)
+        pixels = _grey_or_rgb(picture)
+    if pixels.ndim == 2 and (values := values_in(pixels)) in ([0], [255], [0, 255]):
+        return PaintedMask((pixels > 0).view(np.uint8), [BLACK, WHITE] if any(values) else [BLACK])
+    mask = _painted_mask(pixels, lossy=lossy)
     if mask is None:
         raise InputError(
             f"{path} looks like a photograph, not a mask. Paint each object in one flat colour."
@@ -81,13 +84,21 @@ def read_mask(path: Path) -> NumberedMask | PaintedMask:
 
 
 def write_mask(path: Path, labels: Labels, palette: NDArray[np.uint8]) -> None:
-    """Write `uint8` labels as an indexed PNG with a `(256, 3)` palette, and `uint16` as 16-bit."""
-    picture = PIL.Image.fromarray(np.ascontiguousarray(labels))
-    if labels.dtype == np.uint8:
-        picture.putpalette(palette.tobytes())
+    """Write `mask_png` to a file, which appears whole."""
     with whole_file(path) as partial:
-        # Masks are long runs: run-length coding is both faster and smaller than the default.
-        picture.save(partial, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+        partial.write_bytes(mask_png(labels, palette))
+
+
+def mask_png(labels: Labels, palette: NDArray[np.uint8]) -> bytes:
+    """`uint8` labels as an indexed PNG with a `(256, 3)` palette, and `uint16` as 16-bit."""
+    if labels.dtype != np.uint8:
+        # Twice as fast as Pillow, which tries every filter on each row that has no palette.
+        return cv2.imencode(".png", labels)[1].tobytes()
+    picture, png = PIL.Image.fromarray(np.ascontiguousarray(labels)), io.BytesIO()
+    picture.putpalette(palette.tobytes())
+    # Masks are long runs: run-length coding is both faster and smaller than the default.
+    picture.save(png, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
+    return png.getvalue()
 
 
 def fit_mask(labels: Labels, size_wh: tuple[int, int], name: str) -> Labels:
@@ -106,33 +117,36 @@ def fit_mask(labels: Labels, size_wh: tuple[int, int], name: str) -> Labels:
     return scaled.astype(labels.dtype, copy=False)
 
 
-def _is_lossy_webp(path: Path) -> bool:
-    return b"VP8L" not in path.read_bytes()
+def _is_lossy_webp(picture: PIL.Image.Image, path: Path) -> bool:
+    return picture.format == "WEBP" and b"VP8L" not in path.read_bytes()
 
 
-def _black_and_white(white: NDArray[np.bool_]) -> PaintedMask:
-    return PaintedMask(white.view(np.uint8), [BLACK, WHITE] if white.any() else [BLACK])
+def _grey_or_rgb(picture: PIL.Image.Image) -> Image:
+    if picture.has_transparency_data:
+        return _on_black(np.asarray(picture.convert("RGBA")))
+    mode = "L" if picture.mode in ("1", "L") else "RGB"
+    return np.asarray(picture if picture.mode == mode else picture.convert(mode))
 
 
 def _indexed_mask(picture: PIL.Image.Image) -> NumberedMask:
-    labels = np.array(picture)
-    values = frozenset(np.flatnonzero(picture.histogram()).tolist())
-    entries = np.reshape(picture.getpalette() or [], (-1, 3)).tolist()
-    ids = sorted(values - {unlabelled_value(labels)})
-    return NumberedMask(labels, values, {tuple(entries[i]): i for i in ids if i < len(entries)})
+    labels, entries = np.array(picture), picture.getpalette() or []
+    values = values_in(labels)
+    shown = (i for i in values if i < min(len(entries) // 3, unlabelled_value(labels)))
+    palette = {(entries[3 * i], entries[3 * i + 1], entries[3 * i + 2]): i for i in shown}
+    return NumberedMask(labels, frozenset(values), palette)
 
 
-def _deep_mask(values: NDArray[Any], path: Path) -> NumberedMask | PaintedMask:
+def _deep_mask(values: NDArray[Any], path: Path) -> MaskFile:
     with np.errstate(invalid="ignore"):
         labels = values.astype(np.uint16)
     if not np.array_equal(labels, values):
         raise InputError(f"{path} holds values that are not ids. Use whole numbers up to 65534.")
     if labels.max() == unlabelled_value(labels):
         # A soft matte also reaches the top of the range, by way of values that are not ids.
-        matte = _painted_mask(np.dstack([(labels >> 8).astype(np.uint8)] * 3), lossy=False)
+        matte = _painted_mask((labels >> 8).astype(np.uint8), lossy=False)
         if matte is not None and not matte.exact:
             return matte
-    present = frozenset(np.flatnonzero(np.bincount(labels.ravel())).tolist())
+    present = frozenset(values_in(labels))
     check_label_count(len(present - {0, unlabelled_value(labels)}), path)
     return NumberedMask(labels, present)
 
@@ -144,15 +158,15 @@ def _painted_mask(image: Image, *, lossy: bool) -> PaintedMask | None:
 
 def _on_black(rgba: NDArray[np.uint8]) -> Image:
     """Make what is clear black, and a cut-out photograph white."""
-    image, alpha = rgba[..., :3].copy(), rgba[..., 3]
+    image, alpha = np.asarray(cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), np.uint8), rgba[..., 3].copy()
     opaque = alpha > alpha.max() // 2
     if opaque.all():
         return image
+    packed = pack_colours(image)
     neighbours = opaque[:, 1:] & opaque[:, :-1]
-    equal = (image[:, 1:] == image[:, :-1]).all(axis=2) & neighbours
-    if equal.sum() < LEAST_PAINT_EVENNESS * neighbours.sum():
-        image[:] = WHITE
+    equal = (packed[:, 1:] == packed[:, :-1]) & neighbours
+    if np.count_nonzero(equal) < LEAST_PAINT_EVENNESS * np.count_nonzero(neighbours):
+        return np.asarray(opaque * np.uint8(255))
     # On a clear layer black is a paint like any other.
-    image[~image.any(axis=2)] = WHITE
-    image[~opaque] = BLACK
-    return image
+    image[opaque & (packed == 0)] = WHITE
+    return np.asarray(cv2.copyTo(image, opaque.view(np.uint8)), np.uint8)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Image, Mask
+from masktrail.media.planes import to_runs
 
 Colour = tuple[int, int, int]
 BLACK: Colour = (0, 0, 0)
@@ -38,22 +39,19 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 def separate_paints(image: Image, *, lossy: bool) -> tuple[NDArray[Any], list[Colour], bool] | None:
     """Each pixel's index into a list of paints, that list, and whether its colours are exact.
 
-    None if the picture looks like a photograph.
+    `image` is RGB, or `(H, W)` grey. None if it looks like a photograph.
     """
-    packed = image.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-    distinct = np.unique(packed)
-    indices = np.searchsorted(distinct, packed)
-    colours = (distinct[:, None] >> np.array([16, 8, 0])) & 255
-    counts = np.bincount(indices.ravel())
-
+    indices, colours, counts = _index_colours(image)
     darkest, brightest = cv2.erode(image, _NEIGHBOURS), cv2.dilate(image, _NEIGHBOURS)
-    on_slope = np.asarray(((darkest < image) & (image < brightest)).any(axis=2))
+    on_slope = np.zeros(indices.shape, np.bool_)
+    between = np.flatnonzero((darkest < image) & (image < brightest))
+    on_slope.put(between // (image.size // indices.size), True)
     mixtures = 2 * np.bincount(indices[on_slope], minlength=len(counts)) > counts
     soft = mixtures.mean() >= LEAST_MIXTURE_SHARE and image.max() >= LEAST_PAINTED_LEVEL
     if not (soft or lossy):
         return indices, [(red, green, blue) for red, green, blue in colours.tolist()], True
 
-    spread = (brightest - darkest).max(axis=2)
+    spread = np.max(cv2.split(brightest - darkest), axis=0)
     if (spread == 0).mean() < LEAST_MASK_FLATNESS:
         return None
     flat = spread <= (JPEG_RIPPLE if lossy else 0)
@@ -66,6 +64,22 @@ def separate_paints(image: Image, *, lossy: bool) -> tuple[NDArray[Any], list[Co
         return None
     distances = np.linalg.norm(colours[:, None] - np.array(paints), axis=2).astype(np.float32)
     return _assign(indices, distances, on_slope), _tidy(paints), False
+
+
+def pack_colours(image: Image) -> NDArray[np.uint32]:
+    """Each RGB pixel as 0xRRGGBB."""
+    words = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGRA)).view("<u4")[..., 0]
+    return np.asarray(words & np.uint32(0xFFFFFF))
+
+
+def _index_colours(image: Image) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Each pixel's place among the colours, those in rising order, and their numbers of pixels."""
+    codes, lengths = to_runs(image if image.ndim == 2 else pack_colours(image))
+    distinct, which = np.unique(codes, return_inverse=True)
+    shifts = np.array([0, 0, 0] if image.ndim == 2 else [16, 8, 0])
+    indices = which.astype(np.min_scalar_type(len(distinct))).repeat(lengths)
+    counts = np.bincount(which, lengths)
+    return indices.reshape(image.shape[:2]), (distinct[:, None] >> shifts) & 255, counts
 
 
 def _distinct_paints(colours: NDArray[Any]) -> list[NDArray[Any]]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from masktrail.arrays import Labels, label_dtype, unlabelled_value
 from masktrail.formats.reading.sheets import Drawing, Instance, Note, name_of
-from masktrail.formats.regions import find_regions
 from masktrail.media.limits import check_label_count
+from masktrail.media.regions import find_regions
 from masktrail.metrics.assignment import best_assignment
 from masktrail.propagation.keyframes import LARGEST_ID
 from masktrail.runs.record import LabelName

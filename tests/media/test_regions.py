@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from skimage.measure import regionprops
 
-from masktrail.formats.regions import find_regions
+from masktrail.media.regions import find_regions
 
 
 @given(
