@@ -15,13 +15,14 @@ def quick():
 
 
 @pytest.fixture(scope="session")
-def survey_of(quick):
+def survey_of():
     """Surveys the middle one of three frames."""
+    settings = CosegmentSettings(words=12)
 
     def make(frames):
-        grid = working_grid(frames[1].shape[1::-1], quick.frame_cells)
-        codebook = learn_codebook([to_lab(frames[1])], 1, quick.words)
-        return survey_frame(grid, frames[1], {-1: frames[0], 1: frames[2]}, codebook, quick)
+        grid = working_grid(frames[1].shape[1::-1], settings.frame_cells)
+        codebook = learn_codebook([to_lab(frames[1])], 1, settings.words)
+        return survey_frame(grid, frames[1], {-1: frames[0], 1: frames[2]}, codebook, settings)
 
     return make
 

@@ -83,11 +83,12 @@ def test_twins_keep_their_own_ids(run, scene):
     assert min(least_j(results, truths, 2), least_j(results, truths, 3)) > 0.85
 
 
-def test_a_second_round_finds_an_object_whose_colour_has_drifted(run, scene):
-    frames, truths = scene(8, (2, RED, 40, 30, 40, 50, 3), light=lambda index: 1 - 0.04 * index)
-    once, twice = (run(frames, {0: truths[0]}, published=True, rounds=n) for n in (1, 2))
-    found = [sum(result.labels.any() for result in results) for results in (once, twice)]
-    assert found[0] < found[1]
+def test_a_second_round_learns_a_look_that_the_keyframe_lacks(run, scene):
+    frames, truths = scene(8, (2, RED, 40, 30, 40, 50, 3), light=lambda index: 1 - 0.06 * index)
+    options = {"published": True, "best_frames": 7, "keyframe_weight": 0.2}
+    once, twice = (run(frames, {0: truths[0]}, rounds=rounds, **options) for rounds in (1, 2))
+    assert twice[4].label_confidence[2] > once[4].label_confidence[2] + 0.05
+    assert least_j(twice[:5], truths[:5], 2) > 0.85
 
 
 def test_a_keyframe_speaks_for_its_own_ids_or_with_none_for_all(run, jumps):

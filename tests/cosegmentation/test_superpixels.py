@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -27,10 +28,7 @@ def test_borders_are_those_found_cell_by_cell(card):
     nodes = superpixels.nodes.tolist()
     lines = [*nodes, *zip(*nodes, strict=True)]
     met = Counter(
-        (min(pair), max(pair))
-        for line in lines
-        for pair in zip(line, line[1:], strict=False)  # noqa: RUF007
-        if pair[0] != pair[1]
+        (min(pair), max(pair)) for line in lines for pair in pairwise(line) if pair[0] != pair[1]
     )
     borders = find_borders(superpixels, np.full(superpixels.nodes.shape, 3, np.float32))
     assert dict(zip(map(tuple, borders.pairs.tolist()), borders.lengths, strict=True)) == met

@@ -14,6 +14,9 @@ from masktrail.motion.window import Bounds, Window, frame_window, resample
 SMOOTHNESS = 0.6
 """Log-odds that a cell's length of outline costs where there is no edge."""
 
+GROUND_COST = 0.5
+"""Overlap with the truth is best when pixels a little below even odds go to the object."""
+
 RULED_OUT = -3.0
 """Log-odds below which an object is no candidate for a pixel."""
 
@@ -44,7 +47,9 @@ def cut_frame(frame: Image, sightings: Mapping[int, Sighting], smooth: bool) -> 
     left, top, right, bottom = map(int, Bounds.around(box.bounds for box in boxes.values()))
     step = math.exp(np.mean([math.log(sightings[label].window.step) for label in boxes]))
     weight = SMOOTHNESS * step * smooth
-    costs = [LabelCosts(0, 0, 0, np.broadcast_to(np.float32(0), (bottom - top, right - left)))]
+    costs = [
+        LabelCosts(0, 0, 0, np.broadcast_to(np.float32(GROUND_COST), (bottom - top, right - left)))
+    ]
     for label, box in boxes.items():
         odds = resample(sightings[label].odds, sightings[label].window, box)
         # Sure pixels outweigh any boundary, so the cut's band stays narrow at any frame size.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Floats
+from masktrail.arrays import Floats, Mask
 from masktrail.compiled import kernel
 from masktrail.cosegmentation.pool import Pool, Starts, nested_pieces
 from masktrail.cosegmentation.seeds import Indices, Squares, lay_squares, plant_seeds
@@ -28,6 +28,9 @@ LAMBDAS = np.linspace(-0.6, 0.6, 13, dtype=np.float32)
 
 WEAKEST_OUTLINE, ALWAYS_KEPT = 0.028, 0.3
 """The highest mean g along an outline, and the share of a pool that stays whatever its outlines."""
+
+BEST_KEPT = 5
+"""Proposals of each grid and cue that stay, as the outline of a camouflaged object is weak."""
 
 SMALL = 0.015
 """Below this share of the frame an outline is judged more kindly, as blur takes more of it."""
@@ -90,19 +93,24 @@ def propose(superpixels: Superpixels, borders: Borders, cues: Sequence[Cue], mos
             found.append((pool, np.argsort(np.argsort(outlines, kind="stable"))))
     pool = Pool.joined([pool for pool, _ in found])
     # Taking each list's best in turn keeps every size and cue in the pool.
-    order = np.argsort(np.concatenate([ranks for _, ranks in found]), kind="stable")
-    return _thinned(pool.keeping(np.argsort(order) < most).distinct(), superpixels, borders, cues)
+    ranks = np.concatenate([ranks for _, ranks in found])
+    order = np.argsort(ranks, kind="stable")
+    kept = np.argsort(order) < most
+    pool = pool.keeping(kept)
+    return pool.keeping(
+        (ranks[kept] < BEST_KEPT) | _on_edges(pool, superpixels, borders, cues)
+    ).distinct()
 
 
-def _thinned(pool: Pool, superpixels: Superpixels, borders: Borders, cues: Sequence[Cue]) -> Pool:
-    """Less the proposals whose outlines follow no edge of any cue, as where a square cuts one."""
+def _on_edges(pool: Pool, superpixels: Superpixels, borders: Borders, cues: Sequence[Cue]) -> Mask:
+    """Whose outlines follow the edges of some cue, unlike those that a square has cut off."""
     similarity = np.min([cue.similarity for cue in cues], 0)
     outlines = _outline_similarity(pool, borders, similarity, len(superpixels.areas))
     outlines *= np.sqrt(
         np.minimum(pool.sums(superpixels.areas) / superpixels.nodes.size / SMALL, 1)
     )
     limit = max(WEAKEST_OUTLINE, float(np.quantile(outlines, ALWAYS_KEPT)))
-    return pool.keeping(outlines <= limit)
+    return outlines <= limit
 
 
 def pose(

@@ -21,13 +21,13 @@ Excess = NDArray[np.int64]
 # What a node holds in place of the arc to its parent. They lie above every arc's index.
 _ROOT = 2**32 - 3
 _ORPHAN = 2**32 - 2
-FREE = 2**32 - 1
+_FREE = 2**32 - 1
 
 _UNROOTED = 2**31
 """The depth of a node whose way to the root is broken: more than any true depth."""
 
 
-class Forest(NamedTuple):
+class _Forest(NamedTuple):
     parent: Indices
     """The arc from each node to its parent."""
     depth: Indices
@@ -36,7 +36,7 @@ class Forest(NamedTuple):
     orphans: Indices
 
 
-class Queue(NamedTuple):
+class _Queue(NamedTuple):
     """A ring of the nodes that the trees may still grow from, each at most once."""
 
     ring: Indices
@@ -51,45 +51,34 @@ def min_cut(graph: Graph, excess: Excess) -> Mask:
     `graph.capacity` and `excess` are left holding the residual capacities. To solve again after
     terminal capacities change, add the change to `excess` and call again: the flow is kept.
     """
-    forest, active = start_search(graph, excess)
-    _push_flow(graph, excess, forest, active)
-    return forest.parent < FREE
-
-
-def start_search(graph: Graph, excess: Excess) -> tuple[Forest, Queue]:
-    """A forest in which every node is free, and an empty queue."""
     count = graph.node_count
     if excess.shape != (count,) or excess.dtype != np.int64:
         raise InputError(
             f"The excess is {excess.dtype} of shape {excess.shape}; give int64 of shape ({count},)."
         )
-    forest = Forest(
-        parent=np.full(count, FREE, np.uint32),
+    forest = _Forest(
+        parent=np.empty(count, np.uint32),
         depth=np.empty(count, np.uint32),
         checked=np.empty(count, np.int64),
         orphans=np.empty(count, np.uint32),
     )
-    ring = np.empty(count + 1, np.uint32)
-    return forest, Queue(ring, np.zeros(count, np.bool_), np.zeros(2, np.uint32))
+    active = _Queue(
+        np.empty(count + 1, np.uint32), np.zeros(count, np.bool_), np.zeros(2, np.uint32)
+    )
+    _push_flow(graph, excess, forest, active)
+    return forest.parent < _FREE
 
 
 @uncounted_kernel
-def _push_flow(graph: Graph, excess: Excess, forest: Forest, active: Queue) -> None:
-    for node in range(len(excess)):
-        if excess[node] > 0:
-            plant_root(forest, active, np.uint32(node))
-    grow_trees(graph, excess, forest, active, 0)
-
-
-@step
-def grow_trees(graph: Graph, excess: Excess, forest: Forest, active: Queue, clock: int) -> int:
-    """Augment until no tree can grow. `clock` counts augmentations, and is returned."""
+def _push_flow(graph: Graph, excess: Excess, forest: _Forest, active: _Queue) -> None:
+    _plant_roots(excess, forest, active)
+    clock = 0
     while active.ends[0] != active.ends[1]:
         node = _dequeue(active)
         arc = graph.first[node]
-        while arc < graph.first[node + 1] and forest.parent[node] != FREE:
+        while arc < graph.first[node + 1] and forest.parent[node] != _FREE:
             other = graph.head[arc]
-            if graph.capacity[arc] > 0 and forest.parent[other] == FREE:
+            if graph.capacity[arc] > 0 and forest.parent[other] == _FREE:
                 if excess[other] < 0:
                     clock += 1
                     orphan_count = _augment(graph, excess, forest, arc)
@@ -100,19 +89,21 @@ def grow_trees(graph: Graph, excess: Excess, forest: Forest, active: Queue, cloc
                 forest.checked[other] = forest.checked[node]
                 _enqueue(active, other)
             arc = np.uint32(arc + 1)
-    return clock
 
 
 @step
-def plant_root(forest: Forest, active: Queue, node: np.uint32) -> None:
-    forest.parent[node] = _ROOT
-    forest.depth[node] = 0
-    forest.checked[node] = 0
-    _enqueue(active, node)
+def _plant_roots(excess: Excess, forest: _Forest, active: _Queue) -> None:
+    for node in range(len(excess)):
+        forest.parent[node] = _FREE
+        if excess[node] > 0:
+            forest.parent[node] = _ROOT
+            forest.depth[node] = 0
+            forest.checked[node] = 0
+            _enqueue(active, np.uint32(node))
 
 
 @step
-def _augment(graph: Graph, excess: Excess, forest: Forest, last_arc: np.uint32) -> int:
+def _augment(graph: Graph, excess: Excess, forest: _Forest, last_arc: np.uint32) -> int:
     """Saturate the path from a root through `last_arc`; list the nodes cut off and count them."""
     end = graph.head[last_arc]
     start = graph.head[graph.reverse[last_arc]]
@@ -143,14 +134,14 @@ def _augment(graph: Graph, excess: Excess, forest: Forest, last_arc: np.uint32) 
 
 
 @step
-def _orphan(forest: Forest, node: np.uint32, count: int) -> int:
+def _orphan(forest: _Forest, node: np.uint32, count: int) -> int:
     forest.parent[node] = _ORPHAN
     forest.orphans[count] = node
     return count + 1
 
 
 @step
-def _adopt_orphans(graph: Graph, forest: Forest, active: Queue, count: int, clock: int) -> None:
+def _adopt_orphans(graph: Graph, forest: _Forest, active: _Queue, count: int, clock: int) -> None:
     """Hang each orphan from its shallowest rooted neighbour, or else set it free.
 
     An adopted node stays rooted, so no node joins the list twice.
@@ -159,7 +150,7 @@ def _adopt_orphans(graph: Graph, forest: Forest, active: Queue, count: int, cloc
     while done < count:
         node = forest.orphans[done]
         done += 1
-        best_arc, best_depth = np.uint32(FREE), _UNROOTED
+        best_arc, best_depth = np.uint32(_FREE), _UNROOTED
         for arc in range(graph.first[node], graph.first[node + 1]):
             other = graph.head[arc]
             if forest.parent[other] < _ORPHAN and graph.capacity[graph.reverse[arc]] > 0:
@@ -167,7 +158,7 @@ def _adopt_orphans(graph: Graph, forest: Forest, active: Queue, count: int, cloc
                 if depth < best_depth:
                     best_arc, best_depth = np.uint32(arc), depth
         forest.parent[node] = best_arc
-        if best_arc == FREE:
+        if best_arc == _FREE:
             count = _release(graph, forest, active, node, count)
         else:
             forest.depth[node] = best_depth + 1
@@ -175,7 +166,7 @@ def _adopt_orphans(graph: Graph, forest: Forest, active: Queue, count: int, cloc
 
 
 @step
-def _rooted_depth(graph: Graph, forest: Forest, start: np.uint32, clock: int) -> int:
+def _rooted_depth(graph: Graph, forest: _Forest, start: np.uint32, clock: int) -> int:
     """Walk towards the root, and note the depths on the way so that later walks stop early."""
     steps = 0
     top = start
@@ -193,11 +184,11 @@ def _rooted_depth(graph: Graph, forest: Forest, start: np.uint32, clock: int) ->
 
 
 @step
-def _release(graph: Graph, forest: Forest, active: Queue, node: np.uint32, count: int) -> int:
+def _release(graph: Graph, forest: _Forest, active: _Queue, node: np.uint32, count: int) -> int:
     """Orphan a freed node's children, and wake the neighbours that could reach it again."""
     for arc in range(graph.first[node], graph.first[node + 1]):
         other, back = graph.head[arc], graph.reverse[arc]
-        if forest.parent[other] != FREE:
+        if forest.parent[other] != _FREE:
             if graph.capacity[back] > 0:
                 _enqueue(active, other)
             if forest.parent[other] == back:
@@ -206,7 +197,7 @@ def _release(graph: Graph, forest: Forest, active: Queue, node: np.uint32, count
 
 
 @step
-def _enqueue(queue: Queue, node: np.uint32) -> None:
+def _enqueue(queue: _Queue, node: np.uint32) -> None:
     if not queue.holds[node]:
         queue.holds[node] = True
         back = queue.ends[1]
@@ -215,7 +206,7 @@ def _enqueue(queue: Queue, node: np.uint32) -> None:
 
 
 @step
-def _dequeue(queue: Queue) -> np.uint32:
+def _dequeue(queue: _Queue) -> np.uint32:
     front = queue.ends[0]
     node: np.uint32 = queue.ring[front]
     queue.holds[node] = False

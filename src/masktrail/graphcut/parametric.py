@@ -1,27 +1,32 @@
 """The nested minimum cuts of a graph whose source capacities rise with a parameter.
 
 As the capacities rise, the source's side only grows (Gallo, Grigoriadis and Tarjan, "A fast
-parametric maximum flow algorithm and applications", 1989). No residual arc leaves that side, so
-its nodes are never read again, and the flow among the others is kept from one value to the next.
+parametric maximum flow algorithm and applications", 1989). So the cut at the middle value divides
+the nodes in two: those that join at it or below, and those that join above. The halves no longer
+affect each other, and each moves on to its own middle value with the flow that it has.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from masktrail.arrays import Mask
 from masktrail.errors import InputError
-from masktrail.graphcut.graph import MAX_CAPACITY, Graph, Indices, Integers, check_range
-from masktrail.graphcut.maxflow import (
-    FREE,
-    Excess,
-    Forest,
-    Queue,
-    grow_trees,
-    plant_root,
-    start_search,
-)
+from masktrail.graphcut.graph import MAX_CAPACITY, Graph, Integers, check_range
+from masktrail.graphcut.maxflow import Excess, min_cut
 from masktrail.graphcut.uncounted import uncounted_kernel
 
 Levels = NDArray[np.int32]
+
+
+class _Ranges(NamedTuple):
+    """Each node's level lies from `lowest` to `highest`."""
+
+    lowest: Levels
+    highest: Levels
+    reached: NDArray[np.int64]
+    """The value that the node's excess now stands at."""
 
 
 def parametric_cuts(graph: Graph, excess: Excess, slopes: Integers, values: Integers) -> Levels:
@@ -31,48 +36,48 @@ def parametric_cuts(graph: Graph, excess: Excess, slopes: Integers, values: Inte
     `min_cut` would return for them. A node that never joins gets `len(values)`. The values must
     not fall, nor a slope be negative. `graph.capacity` and `excess` are used up.
     """
-    forest, active = start_search(graph, excess)
-    if slopes.shape != excess.shape or values.ndim != 1:
+    count = graph.node_count
+    if not slopes.shape == excess.shape == (count,) or excess.dtype != np.int64 or values.ndim != 1:
         raise InputError(
-            f"The slopes have shape {slopes.shape} and the values {values.shape}; "
-            f"give slopes of shape {excess.shape} and one row of values."
+            f"The excess is {excess.dtype} of shape {excess.shape}, the slopes {slopes.shape} and "
+            f"the values {values.shape}; give int64 and slopes of shape ({count},), and one row."
         )
     check_range("Slopes", slopes, 0, MAX_CAPACITY)
     check_range("Values", values, -MAX_CAPACITY, MAX_CAPACITY)
-    rises = np.asarray(np.diff(values.astype(np.int64), prepend=0), np.int64)
-    if (rises[1:] < 0).any():
+    if (values[1:] < values[:-1]).any():
         raise InputError("The values fall somewhere; give them in rising order.")
-    levels = np.full(graph.node_count, len(values), np.int32)
-    outside = np.arange(graph.node_count, dtype=np.uint32)
-    _raise_source(graph, excess, slopes.astype(np.int64), rises, forest, active, outside, levels)
-    return levels
+
+    ranges = _Ranges(
+        np.zeros(count, np.int32), np.full(count, len(values), np.int32), np.zeros(count, np.int64)
+    )
+    slopes, values = slopes.astype(np.int64), values.astype(np.int64)
+    for _ in range(len(values).bit_length()):
+        _move_to_middles(ranges, excess, slopes, values)
+        _halve(ranges, graph, min_cut(graph, excess))
+    return ranges.lowest
 
 
 @uncounted_kernel
-def _raise_source(
-    graph: Graph,
-    excess: Excess,
-    slopes: Excess,
-    rises: Excess,
-    forest: Forest,
-    active: Queue,
-    outside: Indices,
-    levels: Levels,
-) -> None:
-    count, clock = len(outside), 0
-    for level in range(len(rises)):
-        for place in range(count):
-            node = outside[place]
-            excess[node] += rises[level] * slopes[node]
-            if excess[node] > 0:
-                plant_root(forest, active, node)
-        clock = grow_trees(graph, excess, forest, active, clock)
-        kept = 0
-        for place in range(count):
-            node = outside[place]
-            if forest.parent[node] == FREE:
-                outside[kept] = node
-                kept += 1
-            else:
-                levels[node] = level
-        count = kept
+def _move_to_middles(ranges: _Ranges, excess: Excess, slopes: Integers, values: Integers) -> None:
+    """A node whose level is known loses its excess, so that no search starts from it."""
+    for node in range(len(excess)):
+        if ranges.lowest[node] == ranges.highest[node]:
+            excess[node] = 0
+            continue
+        value = values[(ranges.lowest[node] + ranges.highest[node]) // 2]
+        excess[node] += (value - ranges.reached[node]) * slopes[node]
+        ranges.reached[node] = value
+
+
+@uncounted_kernel
+def _halve(ranges: _Ranges, graph: Graph, joined: Mask) -> None:
+    """Also closes the arcs into the source's side. Those out of it are saturated already."""
+    for node in range(len(joined)):
+        middle = (ranges.lowest[node] + ranges.highest[node]) // 2
+        if joined[node]:
+            ranges.highest[node] = middle
+            for arc in range(graph.first[node], graph.first[node + 1]):
+                if not joined[graph.head[arc]]:
+                    graph.capacity[graph.reverse[arc]] = 0
+        else:
+            ranges.lowest[node] = min(middle + 1, ranges.highest[node])
