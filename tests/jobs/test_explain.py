@@ -50,6 +50,13 @@ def test_the_folder_holds_what_the_library_finds(clip):
     assert len(list(Path("out").iterdir())) == 5
 
 
+def test_the_video_of_large_frames_is_scaled_and_the_masks_are_not(clip, monkeypatch):
+    monkeypatch.setattr("masktrail.jobs.explain.LONGEST_PANEL_SIDE", 75)
+    with av.open(masktrail.explain("clip", "masks", "out").video) as video:
+        assert [(f.width, f.height) for f in video.decode(video=0)] == [(150, 102)] * 7
+    assert np.shape(Image.open("out/boundaries/a4.png")) == (120, 176)
+
+
 def test_a_second_explanation_replaces_only_the_first(clip):
     masktrail.explain("clip", "masks", "out")
     Path("out/notes.txt").write_text("mine")

@@ -116,6 +116,11 @@ def test_masks_of_noise_still_give_each_segment_its_visible_pixels(size):
             )
 
 
+def test_large_frames_keep_their_whole_boundaries(puppets):
+    large = [[each.repeat(4, 0).repeat(4, 1) for each in part] for part in puppets(5, CARD)]
+    assert [(found.owners == 2).sum() for found in explained(large)] == [2 * (160 + 200) - 4] * 5
+
+
 def test_explanations_arrive_a_fixed_number_of_frames_behind(puppets):
     (frame,), (truth,) = puppets(1, CARD)
     read = count()

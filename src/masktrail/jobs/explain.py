@@ -6,6 +6,10 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
 
+import cv2
+import numpy as np
+
+from masktrail.arrays import Image, unlabelled_value
 from masktrail.drawing import PALETTE
 from masktrail.drawing.explanation import CHANGE_PALETTE, PART_PALETTE, draw_explanation
 from masktrail.errors import InputError
@@ -19,7 +23,7 @@ from masktrail.jobs.explanation_folder import (
 )
 from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
 from masktrail.jobs.watcher import Progress
-from masktrail.media import FrameSource, PathName, Video, write_mask
+from masktrail.media import FrameSource, PathName, Video, fit_mask, write_mask
 from masktrail.media.background import write_behind
 from masktrail.media.video_writer import write_video
 from masktrail.occlusion.analysis import FrameExplanation, explain_frames
@@ -29,7 +33,9 @@ from masktrail.occlusion.settings import OcclusionSettings
 STILLS_FPS = Fraction(10)
 """For frames that have no rate of their own: slow enough to follow four panels."""
 WRITE_BEHIND = 2
-"""Frames that may wait to be written, each with a whole plane per segment."""
+"""Frames that may wait to be written."""
+LONGEST_PANEL_SIDE = 1920
+"""Four such panels are 4K, beyond which few players go."""
 
 
 @dataclass(frozen=True)
@@ -107,11 +113,24 @@ def _frame_writer(
         for label, parts in found.shapes.items():
             (folder / SHAPES_FOLDER / str(label)).mkdir(exist_ok=True)
             write_mask(folder / SHAPES_FOLDER / str(label) / file, parts, PART_PALETTE)
-        append(draw_explanation(found.frame, found.labels, found.changes, found.owners))
+        append(_panels(found, panel_wh))
 
-    panels_wh = (2 * source.size_wh[0], 2 * source.size_wh[1])
+    scale = min(LONGEST_PANEL_SIDE / max(source.size_wh), 1)
+    width, height = (max(round(side * scale), 1) for side in source.size_wh)
+    panel_wh, panels_wh = (width, height), (2 * width, 2 * height)
     with (
         write_video(folder / VIDEO_FILE, panels_wh, source.fps or STILLS_FPS) as append,
         write_behind(write, WRITE_BEHIND) as submit,
     ):
         yield submit
+
+
+def _panels(found: FrameExplanation, panel_wh: tuple[int, int]) -> Image:
+    frame = np.asarray(cv2.resize(found.frame, panel_wh, interpolation=cv2.INTER_AREA), np.uint8)
+    labels, changes = (fit_mask(each, panel_wh, "A mask") for each in (found.labels, found.changes))
+    # Point by point, because scaling would drop lines that are one pixel wide.
+    height, width = found.owners.shape
+    y, x = np.divmod(np.flatnonzero(found.owners != unlabelled_value(found.owners)), width)
+    owners = np.full_like(labels, unlabelled_value(labels))
+    owners[y * panel_wh[1] // height, x * panel_wh[0] // width] = found.owners[y, x]
+    return draw_explanation(frame, labels, changes.astype(np.uint8), owners)

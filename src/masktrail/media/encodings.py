@@ -23,6 +23,8 @@ class Encoding(NamedTuple):
 H264 = Encoding("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "20", "bf": "0"}, "aac")
 # A bit rate of 0 asks for constant quality. Slower settings gain little at this quality.
 _VP9_OPTIONS = {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"}
+# Looking ahead would hold 25 frames for each of colour and alpha: gigabytes at 4K.
+_VP9_OPTIONS["lag-in-frames"] = "0"
 VP9 = Encoding("webm", "libvpx-vp9", "yuv420p", _VP9_OPTIONS, "libopus")
 VP9_WITH_ALPHA = VP9._replace(pixel_format="yuva420p")
 # A fixed quantiser spares the search for one, which takes most of the encoder's time.

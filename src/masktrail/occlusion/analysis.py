@@ -1,7 +1,7 @@
 """Chapter 5 of Nautiyal 2014 as a stream: observe, order, drop what is fleeting, explain."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,12 +19,12 @@ from masktrail.occlusion.changes import (
     explain_parts,
     ids_behind,
     ids_in_front,
-    showing,
     whole_shape,
 )
 from masktrail.occlusion.evidence import Evidence, hidden_overlaps, recent_overlaps
 from masktrail.occlusion.history import EarlierFrame
 from masktrail.occlusion.order import Order, decide_order, lasting_order, pool_evidence
+from masktrail.occlusion.patches import Patch, Planes, segment_bounds, window_around, within
 from masktrail.occlusion.settings import OcclusionSettings
 from masktrail.occlusion.shapes import Shape, advance_shapes
 from masktrail.occlusion.steadying import steady_motions
@@ -37,8 +37,8 @@ class FrameExplanation:
     frame: Image
     labels: Labels
     order: Order
-    shapes: dict[int, Parts]
-    """The whole shape of each segment that is visible or hidden in the frame."""
+    shapes: Mapping[int, Parts]
+    """`(H, W)`: the whole shape of each segment that is visible or hidden in the frame."""
     changes: NDArray[np.uint8]
     """`(H, W)` values of `Change`. Up to the reference frame there are none."""
     owners: Labels
@@ -81,7 +81,7 @@ def _observe(
             motions = steady_motions(segment_motions(*pair), *pair)
         recent = deque((earlier.advanced(motions) for earlier in recent), settings.lookback + 1)
         recent.append(EarlierFrame.now(labels))
-        evidence = recent_overlaps(labels, recent[0], settings.erosion)
+        evidence = recent_overlaps(recent[-1], recent[0], settings.erosion)
         yield _Observed(frame, labels, motions, evidence)
         previous = frame, labels
 
@@ -92,23 +92,22 @@ def _order(frames: Iterable[_Observed], settings: OcclusionSettings) -> Iterator
     for nearby, here in neighbourhoods(frames, settings.pooling):
         labels = nearby[here].labels
         shapes = _advance(shapes, nearby[here], order)
-        masks = {label: shape.mask(labels.shape) for label, shape in shapes.items()}
+        masks = {label: shape.patch(labels.shape) for label, shape in shapes.items()}
         order = decide_order(
             pool_evidence([frame.evidence for frame in nearby], settings.dominance),
             hidden_overlaps(labels, masks, settings.erosion),
             order,
-            {label: int(np.count_nonzero(mask)) for label, mask in masks.items()},
+            {label: int(np.count_nonzero(mask)) for label, (mask, _) in masks.items()},
             settings,
         )
         # Where something farther away shows, a segment is not hidden but absent.
-        for label in {pair.front for pair in order}:
-            shapes[label] = shapes[label].without(showing(labels, ids_behind(label, order)))
+        for label, behind in ids_behind(order).items():
+            shapes[label] = shapes[label].without(labels, behind)
         yield _Ordered(nearby[here], shapes, order)
 
 
 def _advance(shapes: dict[int, Shape], observed: _Observed, order: Order) -> dict[int, Shape]:
-    covers = {label: showing(observed.labels, ids_in_front(label, order)) for label in shapes}
-    return advance_shapes(shapes, observed.labels, observed.motions, covers)
+    return advance_shapes(shapes, observed.labels, observed.motions, ids_in_front(order))
 
 
 def _drop_fleeting(
@@ -129,14 +128,19 @@ def _explain(
     since: dict[int, Shape] = {}
     for place, ((observed, shapes, order), owners) in enumerate(frames):
         labels, size = observed.labels, observed.labels.shape
-        parts = {k: whole_shape(k, labels, shape.mask(size), order) for k, shape in shapes.items()}
         if place >= reference_place:
             moved = {label: shape.motion for label, shape in shapes.items()}
             reference = reference.advanced(moved) if reference else EarlierFrame.now(labels)
             since = _advance(since, observed, order) if reference_place else shapes
-            for label in since.keys() & parts.keys():
-                seen = since[label].mask(size)
-                parts[label] = explain_parts(label, parts[label], seen, reference, order)
-        parts = {label: plane for label, plane in parts.items() if plane.any()}
-        changes = all_changes(parts.values(), size)
-        yield FrameExplanation(observed.frame, labels, order, parts, changes, owners)
+        in_front, behind, shown = ids_in_front(order), ids_behind(order), segment_bounds(labels)
+        patches = {}
+        for label, shape in shapes.items():
+            window = window_around([shape.bounds, shown.get(label, shape.bounds)], size)
+            parts = whole_shape(label, within(labels, window), shape.on(window), in_front[label])
+            if reference and label in since:
+                then = reference.seen_along(label, window)
+                parts = explain_parts(label, parts, since[label].on(window), then, behind[label])
+            if parts.any():
+                patches[label] = Patch(parts, window)
+        planes, changes = Planes(patches, size), all_changes(patches.values(), size)
+        yield FrameExplanation(observed.frame, labels, order, planes, changes, owners)

@@ -1,5 +1,6 @@
 """A segment's change of shape, explained as occlusion or deocclusion (algorithm 7)."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from enum import IntEnum, IntFlag
 
@@ -9,10 +10,10 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
 from masktrail.occlusion.evidence import Pair
-from masktrail.occlusion.history import EarlierFrame
+from masktrail.occlusion.patches import Patch, showing, within
 
 Parts = NDArray[np.uint8]
-"""`(H, W)` values of `Part`."""
+"""Values of `Part`."""
 
 SLIVER = np.ones((3, 3), np.uint8)
 """New surface that is nowhere this wide is put down to rounding and to errors of motion."""
@@ -38,48 +39,46 @@ class Change(IntFlag):
     DEOCCLUDED = 2
 
 
-def ids_in_front(label: int, order: Iterable[Pair]) -> list[int]:
-    return [front for front, behind in order if behind == label]
+def ids_in_front(order: Iterable[Pair]) -> defaultdict[int, list[int]]:
+    """By id."""
+    fronts = defaultdict(list)
+    for front, behind in order:
+        fronts[behind].append(front)
+    return fronts
 
 
-def ids_behind(label: int, order: Iterable[Pair]) -> list[int]:
-    return [behind for front, behind in order if front == label]
+def ids_behind(order: Iterable[Pair]) -> defaultdict[int, list[int]]:
+    return ids_in_front(pair.swapped() for pair in order)
 
 
-def showing(labels: Labels, ids: Iterable[int]) -> Mask:
-    """The pixels of any of a few ids: several times faster than `np.isin`."""
-    mask = np.zeros(labels.shape, bool)
-    for label in ids:
-        mask |= labels == label
-    return mask
-
-
-def whole_shape(label: int, labels: Labels, shape: Mask, order: Collection[Pair]) -> Parts:
+def whole_shape(label: int, labels: Labels, shape: Mask, in_front: Collection[int]) -> Parts:
     """The visible and hidden parts. What nothing in front accounts for is not kept as hidden."""
     parts: Parts = (labels == label).astype(np.uint8)
-    parts[shape & showing(labels, ids_in_front(label, order))] = Part.HIDDEN
+    parts[shape & showing(labels, in_front)] = Part.HIDDEN
     return parts
 
 
 def explain_parts(
-    label: int, parts: Parts, seen_since: Mask, reference: EarlierFrame, order: Collection[Pair]
+    label: int, parts: Parts, seen_since: Mask, then: Labels, behind: Collection[int]
 ) -> Parts:
-    """Equation 5.2 on a `whole_shape`. `seen_since` is the shape learnt from `reference` on."""
-    then = reference.seen_along(label)
+    """Equation 5.2 on a `whole_shape`.
+
+    `then` is the reference frame in register with it, and `seen_since` the shape learnt since.
+    """
     new = (parts == Part.VISIBLE.value) & (then != label)
     # A segment that grows over one behind it has changed shape; nothing uncovered it.
-    new &= ~showing(then, ids_behind(label, order))
+    new &= ~showing(then, behind)
     explained = parts.copy()
     explained[cv2.morphologyEx(new.view(np.uint8), cv2.MORPH_OPEN, SLIVER) > 0] = Part.DEOCCLUDED
     explained[(parts == Part.HIDDEN.value) & seen_since] = Part.OCCLUDED
     return explained
 
 
-def all_changes(shapes: Iterable[Parts], frame_shape: tuple[int, ...]) -> NDArray[np.uint8]:
+def all_changes(shapes: Iterable[Patch], frame_shape: tuple[int, ...]) -> NDArray[np.uint8]:
     """`(H, W)` values of `Change`."""
     change_of = np.zeros(256, np.uint8)
     change_of[[Part.OCCLUDED, Part.DEOCCLUDED]] = Change.OCCLUDED, Change.DEOCCLUDED
     changes = np.zeros(frame_shape, np.uint8)
-    for parts in shapes:
-        changes |= np.asarray(cv2.LUT(parts, change_of), np.uint8)
+    for parts, window in shapes:
+        within(changes, window)[:] |= np.asarray(cv2.LUT(parts, change_of), np.uint8)
     return changes

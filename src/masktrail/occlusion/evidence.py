@@ -9,6 +9,7 @@ import numpy as np
 
 from masktrail.arrays import Labels, Mask, unlabelled_value
 from masktrail.occlusion.history import EarlierFrame
+from masktrail.occlusion.patches import Patch, window_around, within
 
 
 class Pair(NamedTuple):
@@ -30,11 +31,12 @@ class Evidence(NamedTuple):
     """Where `behind` shows now and `front` did then."""
 
 
-def recent_overlaps(labels: Labels, earlier: EarlierFrame, erosion: int) -> Evidence:
+def recent_overlaps(now: EarlierFrame, earlier: EarlierFrame, erosion: int) -> Evidence:
     """Compare each segment's shape over two frames with the other labels of both."""
     evidence = Evidence(Counter(), Counter())
     for label in earlier.motions:
-        then = earlier.seen_along(label)
+        window = window_around([now.bounds[label], earlier.carried_bounds(label)], now.labels.shape)
+        labels, then = within(now.labels, window), earlier.seen_along(label, window)
         visible, was_visible = labels == label, then == label
         core = _core(visible | was_visible, erosion)
         evidence.occlusion.update(_covers(labels, core & ~visible, label))
@@ -42,11 +44,12 @@ def recent_overlaps(labels: Labels, earlier: EarlierFrame, erosion: int) -> Evid
     return evidence
 
 
-def hidden_overlaps(labels: Labels, shapes: Mapping[int, Mask], erosion: int) -> Counter[Pair]:
+def hidden_overlaps(labels: Labels, shapes: Mapping[int, Patch], erosion: int) -> Counter[Pair]:
     """Pixels where `front` shows within the whole shape of `behind`."""
     hidden: Counter[Pair] = Counter()
-    for label, shape in shapes.items():
-        hidden.update(_covers(labels, _core(shape, erosion) & (labels != label), label))
+    for label, (shape, window) in shapes.items():
+        near = within(labels, window)
+        hidden.update(_covers(near, _core(shape, erosion) & (near != label), label))
     return hidden
 
 
@@ -57,6 +60,5 @@ def _core(shape: Mask, erosion: int) -> Mask:
 
 def _covers(labels: Labels, part: Mask, label: int) -> dict[Pair, int]:
     """How much of a hidden part of `label` shows each id."""
-    ids, counts = np.unique(labels[part], return_counts=True)
-    found = zip(ids.tolist(), counts.tolist(), strict=True)
-    return {Pair(k, label): count for k, count in found if k != unlabelled_value(labels)}
+    counts = np.bincount(labels[part])[: unlabelled_value(labels)]
+    return {Pair(k, label): int(counts[k]) for k in np.flatnonzero(counts).tolist()}

@@ -7,35 +7,41 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Labels, unlabelled_value
-from masktrail.motion.segments import segment_ids
-from masktrail.motion.window import STILL, Motion, frame_window
+from masktrail.motion.window import STILL, Bounds, Motion, Window, frame_window, inverse
+from masktrail.occlusion.patches import mapped, segment_bounds
 
 
 class EarlierFrame(NamedTuple):
     """Labels, and for each segment followed since, its motion from the current frame to them."""
 
     labels: Labels
+    bounds: dict[int, Bounds]
     motions: dict[int, Motion]
 
     @classmethod
     def now(cls, labels: Labels) -> "EarlierFrame":
-        return cls(labels, dict.fromkeys(segment_ids(labels), STILL))
+        bounds = segment_bounds(labels)
+        return cls(labels, bounds, dict.fromkeys(bounds, STILL))
 
     def advanced(self, motions: Mapping[int, Motion]) -> "EarlierFrame":
         """The same frame as seen from the next one, whose motions these are."""
         followed = self.motions.keys() & motions.keys()
         return self._replace(motions={k: self.motions[k] @ motions[k] for k in followed})
 
-    def seen_along(self, label: int) -> Labels:
+    def carried_bounds(self, label: int) -> Bounds:
+        """Where a followed segment's pixels of then lie now."""
+        return mapped(self.bounds[label], inverse(self.motions[label]))
+
+    def seen_along(self, label: int, window: Window) -> Labels:
         """What showed then at each pixel, had it moved with `label`. Outside is unlabelled."""
         nothing = unlabelled_value(self.labels)
         if label not in self.motions:
-            return np.full_like(self.labels, nothing)
+            return np.full((window.height, window.width), nothing, self.labels.dtype)
         frame = frame_window(self.labels.shape)
         warped = cv2.warpAffine(
             self.labels,
-            (frame.from_frame @ self.motions[label] @ frame.to_frame)[:2],
-            (frame.width, frame.height),
+            (frame.from_frame @ self.motions[label] @ window.to_frame)[:2],
+            (window.width, window.height),
             flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
             borderValue=(nothing,),
         )

@@ -4,7 +4,7 @@ A shape lies on a canvas that moves with its segment, so it is not blurred by a 
 Its cells hold votes in place of the thesis's union, which would keep every registration error.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
-from masktrail.motion.segments import segment_ids
 from masktrail.motion.window import (
     STILL,
     Bounds,
@@ -22,6 +21,14 @@ from masktrail.motion.window import (
     frame_window,
     inverse,
     resample,
+)
+from masktrail.occlusion.patches import (
+    Patch,
+    mapped,
+    segment_bounds,
+    showing,
+    window_around,
+    within,
 )
 
 FRINGE = 2
@@ -57,16 +64,32 @@ class Shape(NamedTuple):
     absence: int
     """Frames since any of the segment was visible."""
 
+    @property
+    def bounds(self) -> Bounds:
+        """Of the canvas, in the current frame."""
+        return mapped(self.canvas.bounds, inverse(self.pose))
+
     def mask(self, frame_shape: tuple[int, ...]) -> Mask:
         """The shape in the current frame, of which `frame_shape` starts with height and width."""
-        return carry_mask(self.votes > 0, self.canvas, frame_window(frame_shape), self.pose)
+        return self.on(frame_window(frame_shape))
 
-    def without(self, mask: Mask) -> "Shape":
-        """The shape less some pixels of the current frame."""
-        return self._replace(votes=self.votes * ~self._on_canvas(mask))
+    def on(self, window: Window) -> Mask:
+        """The same on a part of the frame."""
+        return _carried(self.votes > 0, self.canvas, window, self.pose)
 
-    def _on_canvas(self, mask: Mask) -> Mask:
-        return carry_mask(mask, frame_window(mask.shape), self.canvas, inverse(self.pose))
+    def patch(self, frame_shape: tuple[int, ...]) -> Patch:
+        window = window_around([self.bounds], frame_shape)
+        return Patch(self.on(window), window)
+
+    def without(self, labels: Labels, ids: Collection[int]) -> "Shape":
+        """The shape less the pixels of the current frame that show those ids."""
+        return self._replace(votes=self.votes * ~self.under(labels, ids))
+
+    def under(self, labels: Labels, ids: Collection[int]) -> Mask:
+        """The cells of the canvas at which the current frame shows those ids."""
+        window = window_around([self.bounds], labels.shape)
+        shown = showing(within(labels, window), ids)
+        return _carried(shown, window, self.canvas, inverse(self.pose))
 
 
 def start_shapes(labels: Labels) -> dict[int, Shape]:
@@ -78,83 +101,91 @@ def advance_shapes(
     shapes: Mapping[int, Shape],
     labels: Labels,
     motions: Mapping[int, Motion],
-    covers: Mapping[int, Mask] | None = None,
+    in_front: Mapping[int, Collection[int]] | None = None,
 ) -> dict[int, Shape]:
     """The shapes one frame on. `motions` map this frame to the previous one, label by label.
 
     A label without a motion drifts on as it last did. Label 0 has a shape like any other.
-    `covers` are, by label, the pixels known to be in front of it, under which nothing is lost.
+    `in_front` are, by label, the ids known to be in front of it, under which nothing is lost.
     """
-    present = set(segment_ids(labels))
+    present = segment_bounds(labels)
     advanced = {}
-    for label in sorted(present | set(shapes)):
-        if label not in shapes:
-            advanced[label] = _first_sight(labels == label)
-            continue
-        shape, visible = shapes[label], labels == label
-        motion = _credible(motions[label], shape, visible) if label in motions else _coasting(shape)
-        shape = shape._replace(pose=shape.pose @ motion, motion=motion)
+    for label in sorted(present.keys() | shapes.keys()):
+        shape = shapes.get(label)
         if label in present:
-            advanced[label] = _seen_again(shape, visible, (covers or {}).get(label))
-        elif shape.absence < LONGEST_ABSENCE:
-            advanced[label] = shape._replace(absence=shape.absence + 1)
+            window = window_around([present[label]], labels.shape)
+            visible = Patch(within(labels, window) == label, window)
+            if shape:
+                shape = _moved(shape, _credible(motions.get(label), shape, visible))
+            if shape and (not shape.absence or _recognises(shape, visible)):
+                covers = (in_front or {}).get(label, ())
+                advanced[label] = _seen_again(shape, visible, labels, covers)
+            else:
+                advanced[label] = _first_sight(visible)
+        elif shape and shape.absence < LONGEST_ABSENCE:
+            advanced[label] = _moved(shape, _coasting(shape))._replace(absence=shape.absence + 1)
     return advanced
 
 
-def carry_mask(mask: Mask, source: Window, target: Window, motion: Motion) -> Mask:
+def _carried(mask: Mask, source: Window, target: Window, motion: Motion) -> Mask:
     """`mask` on another window, whose coordinates `motion` maps to those of `source`."""
     return resample(mask.view(np.uint8), source, target, motion, outside=0) > 0
 
 
-def _first_sight(visible: Mask) -> Shape:
-    frame = frame_window(visible.shape)
-    canvas = Window.covering(frame.bounds_of(visible), 1)
-    votes = carry_mask(visible, frame, canvas, STILL) * np.uint8(MOST_VOTES)
+def _moved(shape: Shape, motion: Motion) -> Shape:
+    return shape._replace(pose=shape.pose @ motion, motion=motion)
+
+
+def _first_sight(visible: Patch) -> Shape:
+    canvas = Window.covering(visible.window.bounds_of(visible.values), 1)
+    votes = _carried(*visible, canvas, STILL) * np.uint8(MOST_VOTES)
     return Shape(votes, canvas, STILL, STILL, 0)
 
 
-def _credible(motion: Motion, shape: Shape, visible: Mask) -> Motion:
+def _recognises(shape: Shape, visible: Patch) -> bool:
+    return bool(shape.on(visible.window)[visible.values].mean() >= LEAST_RECOGNISED)
+
+
+def _credible(motion: Motion | None, shape: Shape, visible: Patch) -> Motion:
     """The motion, with less of its turn and stretch the less of the shape it was measured on."""
-    moments = cv2.moments(visible.view(np.uint8))
-    share = moments["m00"] / max(int(np.count_nonzero(shape.votes)), 1)
-    if share < REMNANT_SHARE and moments["m00"] < REMNANT_PIXELS:
+    area = np.count_nonzero(visible.values)
+    share = area / max(int(np.count_nonzero(shape.votes)), 1)
+    if motion is None or (share < REMNANT_SHARE and area < REMNANT_PIXELS):
         return _coasting(shape)
     trust = (share / TRUSTED_SHARE) ** 2 if _keeps_scale(motion) else 0.0
     if trust >= 1:
         return motion
-    centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"] + 0.5
+    moments = cv2.moments(visible.values.view(np.uint8))
+    centre = visible.window.to_frame[:2] @ (moments["m10"] / area, moments["m01"] / area, 1)
     return np.asarray(trust * motion + (1 - trust) * _shift_at(centre, motion))
 
 
 def _coasting(shape: Shape) -> Motion:
     """The last shift alone: a turn or a stretch would compound with nothing to correct it."""
-    return _shift_at(_mapped(shape.canvas.bounds, inverse(shape.pose)).centre, shape.motion)
+    return _shift_at(shape.bounds.centre, shape.motion)
 
 
 def _shift_at(point: NDArray[np.float64], motion: Motion) -> Motion:
     return affine(1.0, *(motion[:2, :2] @ point + motion[:2, 2] - point))
 
 
-def _seen_again(shape: Shape, visible: Mask, cover: Mask | None) -> Shape:
-    if shape.absence and shape.mask(visible.shape)[visible].mean() < LEAST_RECOGNISED:
-        return _first_sight(visible)
-    shape = _with_room_for(shape, visible)
-    seen = shape._on_canvas(visible)
+def _seen_again(shape: Shape, visible: Patch, labels: Labels, covers: Collection[int]) -> Shape:
+    shape = _with_room_for(shape, visible, frame_window(labels.shape))
+    seen = _carried(*visible, shape.canvas, inverse(shape.pose))
     fringe = (cv2.dilate(seen.view(np.uint8), _FRINGE_DISC) > 0) & ~seen
-    if cover is not None:
-        fringe &= ~shape._on_canvas(cover)
+    if covers:
+        fringe &= ~shape.under(labels, covers)
     votes = np.minimum(shape.votes + seen, np.uint8(MOST_VOTES)) - (fringe & (shape.votes > 0))
     return shape._replace(votes=votes, absence=0)
 
 
-def _with_room_for(shape: Shape, visible: Mask) -> Shape:
+def _with_room_for(shape: Shape, visible: Patch, frame: Window) -> Shape:
     """Fit the canvas to the shape and the visible pixels, less what is far outside the frame."""
     pose, to_old = (shape.pose, STILL) if _keeps_scale(shape.pose) else (STILL, shape.pose)
-    frame = frame_window(visible.shape)
-    wanted = [_mapped(frame.bounds_of(visible), pose)]
+    wanted = [mapped(visible.window.bounds_of(visible.values), pose)]
     if shape.votes.any():
-        wanted.append(_mapped(shape.canvas.bounds_of(shape.votes > 0), inverse(to_old)))
-    limits = _mapped(frame.bounds.grown(*MEMORY_MARGIN * frame.bounds.size), pose)
+        wanted.append(mapped(shape.canvas.bounds_of(shape.votes > 0), inverse(to_old)))
+    limits = mapped(frame.bounds.grown(*MEMORY_MARGIN * frame.bounds.size), pose)
     canvas = Window.covering(Bounds.around(wanted).clipped(limits), 1)
     votes = resample(shape.votes, shape.canvas, canvas, to_old, outside=0)
     return shape._replace(votes=votes, canvas=canvas, pose=pose)
@@ -163,9 +194,3 @@ def _with_room_for(shape: Shape, visible: Mask) -> Shape:
 def _keeps_scale(motion: Motion) -> bool:
     stretches = np.linalg.svd(motion[:2, :2], compute_uv=False)
     return bool(stretches.max() < MOST_STRETCH and stretches.min() > 1 / MOST_STRETCH)
-
-
-def _mapped(bounds: Bounds, motion: Motion) -> Bounds:
-    centre = motion[:2, :2] @ bounds.centre + motion[:2, 2]
-    x, y = centre.tolist()
-    return Bounds(x, y, x, y).grown(*(np.abs(motion[:2, :2]) @ bounds.size / 2).tolist())

@@ -13,7 +13,9 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Floats, Image, Labels
-from masktrail.motion.window import STILL, Motion, Window, frame_window, resample
+from masktrail.metrics.overlap import label_areas
+from masktrail.motion.window import STILL, Bounds, Motion, Window, frame_window, resample
+from masktrail.occlusion.patches import segment_bounds, window_around, within
 
 MOST_CELLS = 4000
 """In the window on which a segment's motions are compared: more add time and no precision."""
@@ -46,10 +48,23 @@ class _View(NamedTuple):
     greys: Floats
     cover: Floats
 
-    def on(self, window: Window, motion: Motion = STILL) -> "_View":
+
+class _Segment(NamedTuple):
+    """A whole frame's greys, and the pixels of one id on a window around them."""
+
+    greys: Floats
+    cover: Floats
+    around: Window
+
+    @classmethod
+    def of(cls, label: int, bounds: Bounds, greys: Floats, labels: Labels) -> "_Segment":
+        around = window_around([bounds], labels.shape)
+        return cls(greys, (within(labels, around) == label).astype(np.float32), around)
+
+    def on(self, window: Window, motion: Motion = STILL) -> _View:
         frame = frame_window(self.greys.shape)
         greys = resample(self.greys, frame, window, motion, outside=math.nan)
-        return _View(greys, resample(self.cover, frame, window, motion))
+        return _View(greys, resample(self.cover, self.around, window, motion))
 
 
 class _Fit(NamedTuple):
@@ -72,21 +87,22 @@ def steady_motions(
         np.asarray(cv2.GaussianBlur(grey.astype(np.float32), (5, 5), BLUR), np.float32)
         for grey in (cv2.cvtColor(f, cv2.COLOR_RGB2GRAY) for f in (frame, previous_frame))
     )
-    areas = np.bincount(labels.ravel())
+    areas = label_areas(labels)
+    bounds, previous_bounds = segment_bounds(labels), segment_bounds(previous_labels)
     steadied: dict[int, Motion] = {}
     shared: list[Motion] = []
     for label in sorted(motions, key=lambda label: -areas[label]):
-        now = _View(greys, (labels == label).astype(np.float32))
-        before = _View(previous_greys, (previous_labels == label).astype(np.float32))
+        now = _Segment.of(label, bounds[label], greys, labels)
+        before = _Segment.of(label, previous_bounds[label], previous_greys, previous_labels)
         steadied[label] = _choose(motions[label], shared[:MOST_SHARED], now, before)
         if not any(steadied[label] is motion for motion in shared):
             shared.append(steadied[label])
     return steadied
 
 
-def _choose(own: Motion, shared: list[Motion], now: _View, before: _View) -> Motion:
-    frame = frame_window(now.cover.shape)
-    bounds = frame.bounds_of(now.cover > 0)
+def _choose(own: Motion, shared: list[Motion], now: _Segment, before: _Segment) -> Motion:
+    frame = frame_window(now.greys.shape)
+    bounds = now.around.bounds_of(now.cover > 0)
     step = max(math.sqrt(bounds.size.prod() / MOST_CELLS), 1.0)
     window = Window.covering(bounds.grown(MARGIN * step, MARGIN * step).clipped(frame.bounds), step)
     near = now.on(window)
@@ -102,7 +118,7 @@ def _best(fits: list[_Fit]) -> _Fit:
     return min((fit for fit in fits if fit.error <= acceptable), key=lambda fit: fit.slip)
 
 
-def _judge(motions: list[Motion], near: _View, before: _View, window: Window) -> list[_Fit]:
+def _judge(motions: list[Motion], near: _View, before: _Segment, window: Window) -> list[_Fit]:
     inside = near.cover > 0.5
     interior = cv2.erode(inside.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
     compared = interior if np.count_nonzero(interior) >= LEAST_INTERIOR else inside
@@ -122,7 +138,7 @@ def _judge(motions: list[Motion], near: _View, before: _View, window: Window) ->
     return fits
 
 
-def _align_masks(start: Motion, near: _View, before: _View, window: Window) -> Motion:
+def _align_masks(start: Motion, near: _View, before: _Segment, window: Window) -> Motion:
     """The motion near `start` that lays the masks on each other, or `start` if none is found."""
     try:
         _, correction = cv2.findTransformECC(
