@@ -1,5 +1,6 @@
 """Runs pass between the commands and the editor."""
 
+import io
 import shutil
 import signal
 import socket
@@ -46,6 +47,25 @@ def test_a_run_of_chosen_frames_wide_ids_and_its_own_settings_is_edited(editing,
     record = open_run(run).record
     assert [(k.index, k.ids) for k in record.keyframes] == [(2, [255, 3000]), (8, [3000])]
     assert (record.settings, record.selection) == (made.record.settings, made.record.selection)
+
+
+def test_a_run_remembers_its_paints_through_a_propagation(editing, cards, run, tmp_path):
+    paints = np.array([(0, 0, 0), (250, 0, 0), (0, 250, 0)], np.uint8)
+    Image.fromarray(paints[cards[1][0]]).save(painted := tmp_path / "painted.png")
+    colours = masktrail.propagate_to_folder(cards[0], {0: painted}, run).record.colours
+    with editing(run) as tab:
+        tab.edit("PUT", 5, "keyframe")
+        tab.propagate()
+    assert open_run(run).record.colours == colours != {}
+
+
+@pytest.mark.parametrize("scale", [1, 0.6, 0.5, 0.2, 0.001])
+def test_a_smaller_picture_shows_the_same_frame(cards, run, scale):
+    with open_project(cards[0], run) as project:
+        small = Image.open(io.BytesIO(project.pictures.jpeg(4, scale)))
+        expected = Image.fromarray(project.pictures.frame(4)).resize(small.size)
+    assert small.size == (max(round(176 * scale), 1), max(round(120 * scale), 1))
+    assert np.abs(np.array(small, int) - expected).mean() < 5
 
 
 def test_a_whole_scene_stays_whole(editing, cards, run):

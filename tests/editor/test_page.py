@@ -190,6 +190,42 @@ def test_names_are_text_errors_are_words_and_keys_are_listed(user, page, tab, ca
     user.sees("Previous doubtful frame")
 
 
+def test_quick_gestures_go_to_the_labels_that_they_were_meant_for(user, page, tab, cards):
+    waiting = []
+    page.route("**/draw?*", lambda route: waiting.append(route), times=1)
+    user.settle = lambda: None
+    for label in (1, 2):
+        user.box(cards[1][0] == label)
+    waiting[0].continue_()
+    del user.settle
+    user.settle()
+    assert np.mean(tab.labels(0) == cards[1][0]) > 0.98
+
+    user.press("Control+z", "b")
+    user.settle = lambda: None
+    for x in (100, 120):
+        user.drag((x, 10))
+    del user.settle
+    user.settle()
+    assert tab.labels(0)[10, [100, 120]].tolist() == [1, 1]
+
+
+def test_a_reloaded_tab_can_undo_and_a_duplicated_one_cannot(user, page, cards):
+    user.box(cards[1][0] == 1)
+    page.reload()
+    expect(page.get_by_role("button", name="Undo")).to_be_enabled()
+    with page.expect_popup() as duplicate:
+        page.evaluate("void open(location)")
+    duplicate.value.wait_for_selector("#picture[data-frame]")
+    expect(duplicate.value.get_by_role("button", name="Undo")).to_be_disabled()
+
+
+def test_choosing_another_method_says_that_the_masks_are_not_its_own(page, followed):
+    user = User(page, followed.url)
+    page.get_by_label("Method").select_option("plain")
+    user.sees("These masks are another method's")
+
+
 def test_another_tab_s_edit_appears_and_a_stopped_server_is_announced(page, editing, cards, run):
     with editing(cards[0], run) as tab:
         user = User(page, tab.url)

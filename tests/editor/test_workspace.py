@@ -72,6 +72,18 @@ def test_an_object_added_midway_leaves_the_others_as_they_were(tab, cards):
     assert [label["present"] for label in tab.state["labels"]] == [[[0, 12]]] * 2
 
 
+def test_a_box_redraws_its_label_only_if_it_is_around_the_same_thing(tab):
+    def box(*corners):
+        return [label["id"] for label in tab.draw(0, "box", 1, *corners)["labels"]]
+
+    assert box((2, 2), (90, 62)) == box((4, 4), (85, 60)) == box((16, 11), (64, 49)) == [1]
+    tab.draw(0, "brush", 1, (170, 115), width=3)
+    first = tab.labels(0) == 1
+    # This one lies within the first label's bounds.
+    assert box((105, 65), (151, 111)) == [1, 2]
+    np.testing.assert_array_equal(tab.labels(0) == 1, first)
+
+
 def test_erasing_an_object_declares_it_absent_and_nothing_else(followed, run):
     followed.draw(6, "brush", 1, (0, 30), (176, 30), width=60, adds=False)
     assert followed.state["keyframes"][1] == {"frame": 6, "ids": [], "absent": [1]}
@@ -176,6 +188,22 @@ def test_every_method_gives_masks(tab, cards, method):
     tab.box(0, 1, cards[1][0] == 1)
     tab.propagate(method)
     assert worst_j(tab, [truth * (truth == 1) for truth in cards[1]]) > 0.7
+    tab.edit("PUT", 5, "keyframe")
+    tab.propagate(method)
+    outdated = tab.edit("PUT", 9, "keyframe")["outdated"]
+    assert outdated == [[0 if method == "cosegment" else 5, 12]]
+
+
+def test_a_method_that_cannot_begin_leaves_the_masks_and_their_method(followed, run, monkeypatch):
+    def refuse(*arguments):
+        raise masktrail.InputError("No model.")
+
+    monkeypatch.setattr("masktrail.propagation.sam2.load_model", refuse)
+    before = open_run(run).record
+    followed.start("accurate")
+    assert followed.wait()["error"] == "No model."
+    assert (followed.state["method"], followed.state["complete"]) == ("fast", True)
+    assert open_run(run).record == before
 
 
 def test_a_black_and_white_mask_is_loaded_as_the_active_label(followed, cards):
@@ -191,6 +219,35 @@ def test_a_paint_means_one_label_in_every_loaded_mask(tab, cards):
     only_green = cards[1][5] * (cards[1][5] == 2)
     tab.edit("POST", 5, "load", png(paints[only_green]), "label=1&name=b.png")
     np.testing.assert_array_equal(tab.labels(5), only_green)
+
+
+@pytest.mark.parametrize(("format_", "name"), [("coco", "all.json"), ("cvat", "ALL.ZIP")])
+def test_an_export_is_loaded_on_all_its_frames(followed, editing, cards, run, format_, name):
+    followed.call("PATCH", "labels/2", {"name": "blue"})
+    masktrail.export(run, format_, path := run.with_name(name.lower()))
+    with editing(cards[0], run.with_name("other")) as tab:
+        state = tab.edit("POST", 3, "load", path.read_bytes(), f"label=1&name={name}")
+        assert [label["name"] for label in state["labels"]] == ["Object 1", "blue"]
+        for at in range(12):
+            np.testing.assert_array_equal(tab.labels(at), followed.labels(at))
+        assert not tab.call("POST", "history/undo")["keyframes"]
+
+
+def test_an_annotated_object_joins_the_label_of_its_name_and_replaces_no_other(followed, refused):
+    def load(frame, *names):
+        shapes = [
+            {"label": name, "shape_type": "polygon", "points": np.add(CORNER, (0, 22 * k)).tolist()}
+            for k, name in enumerate(names)
+        ]
+        sheet = {"shapes": shapes, "imagePath": "a.png", "imageWidth": 176, "imageHeight": 120}
+        followed.edit("POST", frame, "load", json.dumps(sheet).encode(), "label=1&name=a.json")
+        return followed.labels(frame)[[15, 37], 160].tolist()
+
+    assert load(2, "dog", "cat") == [3, 4]
+    assert load(7, "cat", "dog") == [4, 3]
+    assert np.unique(followed.labels(7)).tolist() == [0, 1, 2, 3, 4]
+    with refused("400: a.json is neither"):
+        followed.edit("POST", 0, "load", b"{}", "label=1&name=a.json")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+from PIL import Image
 
 import masktrail
 from masktrail import FrameRange, LabelName
@@ -27,6 +28,20 @@ def test_an_edit_changes_its_own_fields_even_in_a_reformatted_record(puppets, tm
     assert read_record(tmp_path) == expected
     assert [path.name for path in (tmp_path / "keyframes").iterdir()] == ["00002.png"]
     assert [path.name for path in tmp_path.glob("replaced/*/*")] == ["00000.1.png"]
+
+
+def test_opening_rewrites_a_run_only_if_its_video_has_moved(puppets, tmp_path):
+    frames, truths = puppets(2, (2, (200, 60, 50), 60, 20, 30, 30, 3))
+    video, run = tmp_path / "clip", tmp_path / "run"
+    video.mkdir()
+    for index, frame in enumerate(frames):
+        Image.fromarray(frame).save(video / f"{index}.png")
+    masktrail.propagate_to_folder(video, {0: truths[0] == 2}, run)
+    before = (run / "run.json").stat().st_mtime_ns
+    RunEdits(run, open_source(video), FrameRange())
+    assert (run / "run.json").stat().st_mtime_ns == before
+    RunEdits(run, open_source(video.rename(tmp_path / "moved")), FrameRange())
+    assert read_record(run).source.path == "../moved"
 
 
 def test_names_given_during_a_job_outlive_it(puppets, tmp_path):

@@ -19,10 +19,8 @@ from masktrail.editor.packing import pack
 from masktrail.editor.state import describe_video, describe_work
 from masktrail.editor.workspace import Workspace
 from masktrail.errors import InputError
-from masktrail.propagation.keyframes import LARGEST_ID
 
 LONGEST_NAME = 200
-MOST_SHRINK = 16
 
 router = APIRouter(prefix="/api")
 
@@ -75,10 +73,8 @@ def state(space: Space, tab: Tab) -> Response:
 
 
 @router.get("/frames/{frame}/picture")
-def picture(
-    space: Space, at: Position, shrink: Annotated[int, Query(ge=1, le=MOST_SHRINK)] = 1
-) -> Response:
-    return Response(space.project.pictures.jpeg(at, shrink), media_type="image/jpeg")
+def picture(space: Space, at: Position, scale: Annotated[float, Query(gt=0, le=1)] = 1) -> Response:
+    return Response(space.project.pictures.jpeg(at, scale), media_type="image/jpeg")
 
 
 @router.get("/frames/{frame}/labels")
@@ -133,8 +129,7 @@ def remove_keyframe(space: Space, tab: Tab, at: Position, seen: int) -> Response
 @router.post("/labels")
 def add_label(space: Space, tab: Tab) -> Response:
     def added() -> Change:
-        if (label := next_id(space.project)) > LARGEST_ID:
-            raise InputError(f"Ids end at {LARGEST_ID}, and that one is taken.")
+        label = next_id(space.project)
         return Change(labels={label: new_name(label)})
 
     space.edit(tab, added)

@@ -6,15 +6,15 @@ import numpy as np
 
 from masktrail.arrays import Labels
 from masktrail.editor.document import Change
-from masktrail.editor.gestures import Draft, Gesture, apply_gesture
+from masktrail.editor.gestures import Draft, Gesture, apply_gesture, redraws
 from masktrail.editor.keyframing import (
     close_gaps,
     keyframe_for,
     keyframe_without,
     scene_keyframe_for,
 )
-from masktrail.editor.loading import load_mask
-from masktrail.editor.naming import listed_ids, new_name
+from masktrail.editor.loading import load_masks
+from masktrail.editor.naming import listed_ids, new_name, next_id
 from masktrail.editor.packing import Packed, areas, without
 from masktrail.editor.project import Project
 from masktrail.errors import InputError
@@ -22,6 +22,11 @@ from masktrail.errors import InputError
 
 def drawn(project: Project, position: int, gesture: Gesture, draft: Draft) -> tuple[Change, Draft]:
     before, label = project.shown(position), gesture.label
+    marked = project.document.keyframes.get(position)
+    is_second = gesture.tool == "box" and marked and label in marked.ids
+    if is_second and not redraws(gesture.box(), before == label, draft):
+        label = next_id(project)
+        gesture = gesture.model_copy(update={"label": label})
     after, draft = apply_gesture(
         gesture, lambda: project.pictures.frame(position), before, draft, project.model_settings
     )
@@ -34,13 +39,16 @@ def drawn(project: Project, position: int, gesture: Gesture, draft: Draft) -> tu
 
 
 def loaded(project: Project, position: int, contents: bytes, name: str, active: int) -> Change:
-    """The file's ids take the place of what those ids were on the frame."""
-    labels, names = load_mask(project, position, contents, name, active)
-    before, ids = project.shown(position), areas(labels).keys()
-    after = np.where(labels > 0, labels, without(before, ids))
-    if project.document.whole_scene and len(ids) == 1:
-        after = close_gaps(before, after, min(ids))
-    return Change({position: _keyframe(project, position, before, after, ids)}, names)
+    """On each of the file's frames, its ids take the place of what those ids were."""
+    masks, names = load_masks(project, position, contents, name, active)
+    keyframes = {}
+    for at, (labels, ids) in masks.items():
+        before = project.shown(at)
+        after = np.where(labels > 0, labels, without(before, ids))
+        if project.document.whole_scene and len(ids) == 1:
+            after = close_gaps(before, after, min(ids))
+        keyframes[at] = _keyframe(project, at, before, after, ids)
+    return Change(keyframes, names)
 
 
 def cleared(project: Project, position: int, label: int) -> Change:

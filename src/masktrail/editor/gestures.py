@@ -13,7 +13,7 @@ from masktrail.editor.packing import Packed
 from masktrail.editor.shapes import polygon_mask, stroke_mask
 from masktrail.errors import InputError
 from masktrail.media.limits import LONGEST_SIDE
-from masktrail.motion.window import mask_bounds
+from masktrail.motion.window import Bounds, mask_bounds
 from masktrail.propagation import sam2
 from masktrail.propagation.keyframes import LARGEST_ID
 from masktrail.propagation.prompts import Box, NothingFoundError, Point, prompt_keyframe
@@ -25,6 +25,9 @@ WIDEST_BRUSH = 1000
 
 OVERRULING = 0.25
 """A stroke spreads into another object only if this share of it lies on that object."""
+
+SAME_OBJECT = 0.5
+"""Two boxes are meant for one object if their intersection is this share of their union."""
 
 REMEMBERED_MARKS = 50
 
@@ -67,6 +70,8 @@ class Draft:
     """The model is asked about all of these together."""
     kept: Packed | None = None
     """The label's pixels from before the first of the prompts, which stay whatever it says."""
+    box: Box | None = None
+    """The last gesture, if it was a box."""
 
 
 def load_model(settings: Settings) -> None:
@@ -86,7 +91,7 @@ def apply_gesture(
         wanted = _beside(wanted, others)
     elif gesture.tool == "box":
         wanted = _beside(_found(picture(), [gesture.box()], Settings()), others)
-        draft = Draft(gesture.label)
+        draft = Draft(gesture.label, box=gesture.box())
     else:
         covered = gesture.covered(labels.shape)
         if gesture.tool == "stroke":
@@ -97,6 +102,16 @@ def apply_gesture(
     np.copyto(after, 0, where=own)
     np.copyto(after, gesture.label, where=wanted & ~others if gesture.spares_others else wanted)
     return after, draft
+
+
+def redraws(box: Box, own: Mask, draft: Draft) -> bool:
+    """Whether a box is another try at an object, by its pixels or by the box that gave them."""
+    new = Bounds(*box[:4])
+    for old in (mask_bounds(own), *([Bounds(*draft.box[:4])] if draft.box else ())):
+        shared = new.clipped(old).size.clip(0).prod()
+        if shared >= SAME_OBJECT * (new.size.prod() + old.size.prod() - shared):
+            return True
+    return False
 
 
 def _found(picture: Image, prompts: Sequence[Box | Point], settings: Settings) -> Mask:

@@ -1,51 +1,121 @@
-"""A mask file that the user has dropped on the page."""
+"""A mask or an annotation file that the user has dropped on the page."""
 
+import itertools
 import struct
+from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
-from masktrail.arrays import Labels
+from masktrail.arrays import Labels, unlabelled_value
 from masktrail.drawing import PALETTE
-from masktrail.editor.naming import listed_ids, listed_names, new_name
+from masktrail.editor.naming import listed_ids, listed_names, new_name, next_id
 from masktrail.editor.packing import areas
 from masktrail.editor.project import Project
 from masktrail.errors import InputError
+from masktrail.formats.reading.identity import identify
+from masktrail.formats.reading.opening import open_sheets
+from masktrail.formats.reading.sheets import Sheet
+from masktrail.jobs.annotation_frames import place_sheets
 from masktrail.media import Legend, fit_mask
 from masktrail.media.paints import WHITE
 from masktrail.propagation.completion import complete_labels
 from masktrail.runs.record import LabelName
 
+ANNOTATION_SUFFIXES = (".json", ".zip")
 
-def load_mask(
-    project: Project, position: int, contents: bytes, name: str, active: int
-) -> tuple[Labels, dict[int, LabelName]]:
-    """The file's labels, and names for its new ids. A mask of just one object is `active`.
+
+class LoadedMask(NamedTuple):
+    labels: Labels
+    ids: Set[int]
+    """Those that it speaks for."""
+
+
+Loaded = tuple[dict[int, LoadedMask], dict[int, LabelName]]
+"""The masks by position, and names for the new ids."""
+
+
+def load_masks(project: Project, position: int, contents: bytes, name: str, active: int) -> Loaded:
+    """A file of one frame goes on `position`, and one of several on the frames that it names."""
+    suffix = next(filter(name.lower().endswith, ANNOTATION_SUFFIXES), "")
+    with TemporaryDirectory(prefix="masktrail-") as folder:
+        path = Path(folder) / f"mask{suffix}"
+        path.write_bytes(contents)
+        try:
+            with open_sheets(path) as sheets:
+                if sheets is None:
+                    masks, names = _picture(project, position, path, active)
+                else:
+                    masks, names = _annotations(project, position, path, sheets)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), name)) from None
+    if not any(mask.labels.any() for mask in masks.values()):
+        raise InputError(f"{name} is empty. Choose a mask that shows an object.")
+    return masks, names
+
+
+def _picture(project: Project, position: int, path: Path, active: int) -> Loaded:
+    """A mask of just one object is `active`.
 
     A new paint becomes its label's colour, so it means that label in the next file too.
     """
     paints = {each.colour: k for k, each in listed_names(project).items() if each.colour}
-    paints |= project.results.run.record.colours
+    paints |= project.paints
     known = {struct.unpack("3B", bytes.fromhex(text[1:])): k for text, k in paints.items()}
-    with TemporaryDirectory(prefix="masktrail-") as folder:
-        path = Path(folder) / "mask"
-        path.write_bytes(contents)
-        try:
-            legend = Legend([path], PALETTE)
-            if legend.colours.keys() == {WHITE}:
-                labels = legend.read(path).astype(np.uint16) * np.uint16(active)
-            else:
-                legend = Legend([path], PALETTE, known)
-                labels = legend.read(path)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), name)) from None
-    labels = fit_mask(labels, project.clip.size_wh, name)
-    labels = complete_labels(project.pictures.frame(position), labels).astype(np.uint16)
+    legend = Legend([path], PALETTE)
+    if legend.colours.keys() == {WHITE}:
+        labels = legend.read(path).astype(np.uint16) * np.uint16(active)
+    else:
+        legend = Legend([path], PALETTE, known)
+        labels = legend.read(path)
+    labels = _solved(project, position, fit_mask(labels, project.clip.size_wh, str(path)))
     ids = areas(labels).keys()
-    if not ids:
-        raise InputError(f"{name} is empty. Choose a mask that shows an object.")
     painted = {k: f"#{bytes(rgb).hex()}" for rgb, k in legend.colours.items() if len({*rgb}) > 1}
     names = {label: new_name(label) for label in ids - listed_ids(project)}
-    return labels, {k: replace(n, colour=painted.get(k, n.colour)) for k, n in names.items()}
+    names = {k: replace(name, colour=painted.get(k, name.colour)) for k, name in names.items()}
+    return {position: LoadedMask(labels, ids)}, names
+
+
+def _annotations(project: Project, position: int, path: Path, sheets: list[Sheet]) -> Loaded:
+    number = project.chosen.number(position) if len(sheets) == 1 else None
+    placed = dict(place_sheets(path, sheets, project.source, project.chosen, number))
+    found = identify(placed, earlier=())
+    ours = _matched(project, {label: found.names.get(label) for label in sorted(found.ids)})
+    table = np.zeros(max(ours, default=0) + 1, np.uint16)
+    table[list(ours)] = list(ours.values())
+    masks = {}
+    for number, theirs in found.labels.items():
+        at = project.chosen.position(number)
+        labels = table[_solved(project, at, theirs)]
+        # Our own export shows every object that was followed, so the others are not there.
+        masks[at] = LoadedMask(
+            labels, {*ours.values()} if placed[number].note else {*areas(labels)}
+        )
+    names, listed = {}, listed_ids(project)
+    for label, own in ours.items():
+        if own not in listed:
+            given = found.names.get(label, usual := new_name(own))
+            names[own] = replace(given, colour=given.colour or usual.colour)
+    return masks, names
+
+
+def _matched(project: Project, names: Mapping[int, LabelName | None]) -> dict[int, int]:
+    """The label for each of a file's ids: one of the same name, or else a new one."""
+    listed = {label: each.name for label, each in listed_names(project).items()}
+    unused = itertools.count(max([next_id(project) - 1, *names]) + 1)
+    ours = {k: k for k, name in names.items() if not name or listed.get(k) == name.name}
+    for label, name in names.items():
+        if name and label not in ours:
+            choices = [k for k, text in listed.items() if text == name.name]
+            choices += [] if label in listed else [label]
+            ours[label] = next((k for k in choices if k not in ours.values()), 0) or next(unused)
+    return ours
+
+
+def _solved(project: Project, position: int, labels: Labels) -> Labels:
+    if labels.max() == unlabelled_value(labels):
+        labels = complete_labels(project.pictures.frame(position), labels)
+    return labels.astype(np.uint16)

@@ -36,14 +36,15 @@ class Pictures:
         frame = self._recall(position)
         return self._decoding.submit(self._decode, position).result() if frame is None else frame
 
-    def jpeg(self, position: int, shrink: int) -> bytes:
-        frame = self.frame(position)
-        if shrink > 1:
-            size = [max(round(side / shrink), 1) for side in self._source.size_wh]
-            frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)  # type: ignore[assignment]
-        return cv2.imencode(".jpg", cv2.cvtColor(frame, cv2.COLOR_RGB2BGR), JPEG_OPTIONS)[
-            1
-        ].tobytes()
+    def jpeg(self, position: int, scale: float) -> bytes:
+        """At `scale`, up to 1, of its size. The page's time goes on decoding pixels."""
+        frame: cv2.typing.MatLike = self.frame(position)
+        size_wh = [max(round(side * scale), 1) for side in self._source.size_wh]
+        # Averaging is quick only by halves, and interpolating is smooth only by less.
+        while frame.shape[1] >= 2 * size_wh[0] and frame.shape[0] > 1:
+            frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        bgr = cv2.cvtColor(cv2.resize(frame, size_wh), cv2.COLOR_RGB2BGR)
+        return cv2.imencode(".jpg", bgr, JPEG_OPTIONS)[1].tobytes()
 
     def _decode(self, position: int) -> Image:
         if (frame := self._recall(position)) is not None:

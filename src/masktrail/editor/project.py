@@ -5,6 +5,7 @@ from pathlib import Path
 
 from masktrail.arrays import Labels
 from masktrail.editor.document import Change, Document
+from masktrail.editor.gestures import load_model
 from masktrail.editor.keyframing import compose
 from masktrail.editor.methods import methods_for
 from masktrail.editor.packing import Packed
@@ -24,13 +25,13 @@ class Project:
     """Frames are counted by their position among the chosen ones. The folder must be claimed."""
 
     def __init__(self, source: FrameSource, folder: Path, chosen: FrameRange) -> None:
-        self._source, self.folder, self.chosen = source, folder, chosen
+        self.source, self.folder, self.chosen = source, folder, chosen
         source.frame(chosen.start)
         self.clip = select_frames(source, chosen)
         self.count = self.clip.count()
         self.pictures = Pictures(self.clip)
         self._edits = RunEdits(folder, source, chosen)
-        run = StoredRun(folder, self._edits.opened)
+        run = StoredRun(folder, self._edits.record)
         keyframes = {
             chosen.position(number): Packed.of(keyframe.labels, keyframe.absent)
             for number, keyframe in run.keyframes().items()
@@ -40,6 +41,7 @@ class Project:
         self.epoch = 0
         """Counts the times that masks have been replaced."""
         self.methods, self.method = methods_for(run.record)
+        """`method` is the one that made the masks."""
         self._saving = threading.Lock()
         self._job_owns_record = False
 
@@ -47,6 +49,11 @@ class Project:
         document, results = self.document, self.results
         keyframe = document.keyframes.get(position)
         return compose(results.mask(position), keyframe, results.hidden(document))
+
+    @property
+    def paints(self) -> dict[str, int]:
+        """The id that each `#rrggbb` of a command's painted keyframes became."""
+        return self._edits.record.colours
 
     @property
     def model_settings(self) -> Settings:
@@ -67,26 +74,31 @@ class Project:
     def start_masks(self, method: str, focus: int) -> Task:
         """Bring the masks up to date, beginning near a frame."""
         with self._saving:
-            self._job_owns_record, self.method = True, method
-        return Task("propagate", lambda task: self._make_masks(task, focus))
+            self._job_owns_record = True
+        return Task("propagate", lambda task: self._make_masks(task, method, focus))
 
-    def _make_masks(self, task: Task, focus: int) -> None:
-        document, begun = self.document, False
+    def _make_masks(self, task: Task, method: str, focus: int) -> None:
+        document, earlier = self.document, self.results
+
+        def show(run: StoredRun) -> None:
+            self.results, self.method = Results(run, self.count, document), method
+            self.epoch += 1
 
         def written(frame: FrameRecord) -> None:
-            nonlocal begun
-            if not begun:
-                begun = True
-                self._read_results(document)
+            if self.results is earlier:
+                show(open_run(self.folder))
             self.results.add(frame)
 
+        found = self._edits.record
         try:
+            if isinstance(settings := self.methods[method], Settings) and settings.use_model:
+                load_model(settings)
             masks = {self.chosen.number(at): k.keyframe() for at, k in document.keyframes.items()}
             write_run(
-                LentSource(self._source, self._edits.opened.source.fingerprint, task.check),
+                LentSource(self.source, found.source.fingerprint, task.check),
                 self.folder,
                 Request(masks, frames=self.chosen),
-                self.methods[self.method],
+                settings,
                 Watcher(task.progress, written, self.chosen.number(focus)),
             )
         finally:
@@ -94,13 +106,11 @@ class Project:
                 self._job_owns_record = False
                 run = open_run(self.folder)
                 # A job that failed before its first mask has left the run as it was.
-                if begun or run.record.complete:
-                    self._read_results(document, run)
+                begun = (run.record.spans, run.record.complete) != (found.spans, found.complete)
+                if begun or self.results is not earlier:
+                    show(run)
+                    self._edits.take_back(run.record)
                 self._store(self.document)
-
-    def _read_results(self, basis: Document, run: StoredRun | None = None) -> None:
-        self.results = Results(run or open_run(self.folder), self.count, basis)
-        self.epoch += 1
 
     def _store(self, document: Document) -> None:
         name = self.clip.frame_name

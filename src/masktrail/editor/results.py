@@ -72,12 +72,17 @@ class Results:
         return bool(self.run.record.complete and basis and basis.keyframes == document.keyframes)
 
     def outdated(self, document: Document) -> Mask:
-        """A changed keyframe reaches as far as the next one, each way, that holds every id."""
+        """A changed keyframe reaches as far as the next one, each way, that holds every id.
+
+        In cosegmentation it reaches every frame.
+        """
         basis = self._basis
         if basis is None or basis.cast != document.cast:
             return self.confidence > 0
         stale = np.zeros(len(self.confidence), np.bool_)
         walls = [at for at, keyframe in document.keyframes.items() if keyframe.ids == document.cast]
+        if self.run.record.method == "cosegment":
+            walls = []
         edges = [0, *walls, len(stale)]
         for changed in differences(basis.keyframes, document.keyframes):
             stale[edges[bisect_left(walls, changed)] : edges[bisect_right(walls, changed) + 1]] = 1

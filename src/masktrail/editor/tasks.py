@@ -71,7 +71,7 @@ class Task:
 class LentSource(FrameSource):
     """The editor's video as a job sees it: not hashed again, and never closed.
 
-    `check` is called before each frame, so a job stops even in a stage that reports no progress.
+    `check` is called before each frame, so a job stops even while it solves keyframes of strokes.
     """
 
     def __init__(self, source: FrameSource, fingerprint: str, check: Callable[[], None]) -> None:

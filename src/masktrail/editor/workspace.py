@@ -14,6 +14,7 @@ from masktrail.editor.tasks import Task
 from masktrail.editor.warming import warm_up
 from masktrail.errors import InputError
 from masktrail.media.limits import check_label_count
+from masktrail.propagation.keyframes import LARGEST_ID
 
 
 class ConflictError(InputError):
@@ -42,8 +43,10 @@ class Workspace:
     def edit_frame(self, tab: str, position: int, seen: int, change: Callable[[], Change]) -> None:
         """`seen` is the revision that the tab was showing."""
         with self._turn:
-            self._check_seen(tab, position, seen)
-            if step := self._apply(tab, change()):
+            made = change()
+            for touched in {position, *made.keyframes}:
+                self._check_seen(tab, touched, seen)
+            if step := self._apply(tab, made):
                 self.histories[tab].add(Step(step.forward, step.backward, position))
 
     def draw(self, tab: str, position: int, seen: int, gesture: Gesture) -> None:
@@ -101,6 +104,8 @@ class Workspace:
     def _apply(self, tab: str, change: Change) -> Step | None:
         old = self.project.document
         new = old.changed(change)
+        if max(new.labels, default=0) > LARGEST_ID:
+            raise InputError(f"Ids end at {LARGEST_ID}, and that one is taken.")
         check_label_count(len(new.cast | new.labels.keys()), "With this edit, the run")
         forward = old.change_to(new)
         if not forward:

@@ -137,6 +137,10 @@ class VideoFile(FrameSource):
         return steady_times(stamps, self._time_base, self.fps)[:stop]
 
     def fingerprint(self) -> str:
+        return self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
         return fingerprint_files([self.path])
 
     def close(self) -> None:
@@ -195,7 +199,7 @@ class VideoFile(FrameSource):
         if number <= FEW_FRAMES:
             return Decoder(self.path)
         decoder = self._take_idle(number, numbering.entry(number), must_jump=True)
-        decoder = decoder or Decoder(self.path, jumps=True)
+        decoder = decoder or self._take_spare() or Decoder(self.path, jumps=True)
         if numbering.jump(decoder, number):
             return decoder
         decoder.close()
@@ -206,6 +210,13 @@ class VideoFile(FrameSource):
             self._idle.append(decoder)
             if len(self._idle) > IDLE_DECODERS:
                 self._idle.pop(0).close()
+
+    def _take_spare(self) -> Decoder | None:
+        """The decoder that would be closed next, if it can jump: opening one reads the header."""
+        with self._lock:
+            if len(self._idle) == IDLE_DECODERS and self._idle[0].jumps and not self._idle[0].broke:
+                return self._idle.pop(0)
+            return None
 
     def _take_idle(self, number: int, least: int, *, must_jump: bool = False) -> Decoder | None:
         """The idle decoder that is nearest to a frame, of those that have reached `least`."""

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from masktrail.runs.record import (
     LabelName,
     RunRecord,
     SourceRecord,
+    encode_frames,
     read_record,
     write_record,
 )
@@ -40,16 +41,19 @@ class RunEdits:
             record = RunRecord(
                 version("masktrail"), described, settings, [], {}, {}, selection=chosen
             )
-        else:
-            if self._waiting.is_file():
-                names = json.loads(self._waiting.read_bytes())
-                record.labels = {int(label): LabelName(**name) for label, name in names.items()}
-            # Written afresh, it has one line to each field, and knows where the video is now.
-            record.source = described
-            write_record(folder, record)
-            self._waiting.unlink(missing_ok=True)
-        self.opened = record
-        """The record as it was found."""
+        # The video may have moved.
+        self.record = replace(record, source=described)
+        self._encoded_frames = encode_frames(record)
+        if self._waiting.is_file():
+            names = json.loads(self._waiting.read_bytes())
+            self.record.labels = {int(label): LabelName(**name) for label, name in names.items()}
+        if self._waiting.is_file() or described != record.source:
+            self._write()
+
+    def take_back(self, record: RunRecord) -> None:
+        """Go on from what a job has written, which knows nothing of the first masks' paints."""
+        self.record = replace(record, colours=self.record.colours)
+        self._encoded_frames = encode_frames(record)
 
     def save(
         self,
@@ -64,7 +68,7 @@ class RunEdits:
         The order of the steps leaves a run that opens wherever they are cut short.
         """
         if not (self._folder / RECORD_FILE).exists():
-            write_record(self._folder, self.opened)
+            self._write()
         self._files.keyframes.mkdir(exist_ok=True)
         for name, picture in pictures.items():
             path = self._files.keyframe_path(name)
@@ -73,8 +77,10 @@ class RunEdits:
             self._written.add(name)
             if picture is not None:
                 write_mask(path, picture, PALETTE)
-        self._replace_fields(keyframes=list(keyframes), labels=labels, complete=complete)
-        self._waiting.unlink(missing_ok=True)
+        self.record = replace(
+            self.record, keyframes=list(keyframes), labels=dict(labels), complete=complete
+        )
+        self._write()
         for name, picture in pictures.items():
             if picture is None:
                 self._files.keyframe_path(name).unlink(missing_ok=True)
@@ -84,13 +90,6 @@ class RunEdits:
         with whole_file(self._waiting) as partial:
             partial.write_text(json.dumps(labels, default=asdict), encoding="ascii")
 
-    def _replace_fields(self, **fields: object) -> None:
-        """Encoding every frame's record again would take longer than the edit itself."""
-        path = self._folder / RECORD_FILE
-        lines = path.read_text(encoding="ascii").split("\n")
-        for name, value in fields.items():
-            start = f' "{name}": '
-            place = next(place for place, line in enumerate(lines) if line.startswith(start))
-            lines[place] = f"{start}{json.dumps(value, default=asdict)},"
-        with whole_file(path) as partial:
-            partial.write_text("\n".join(lines), encoding="ascii")
+    def _write(self) -> None:
+        write_record(self._folder, self.record, self._encoded_frames)
+        self._waiting.unlink(missing_ok=True)

@@ -131,18 +131,30 @@ class RunRecord:
         return hashlib.sha256(described.encode()).hexdigest()[:DIGEST_DIGITS]
 
 
-def write_record(folder: Path, record: RunRecord) -> None:
-    """Replace `run.json`, with one line to each field."""
+def write_record(folder: Path, record: RunRecord, encoded_frames: str | None = None) -> None:
+    """Replace `run.json`. The frames take nearly all the time, so they can be encoded ahead."""
     record.spans.sort(key=lambda span: span.start)
-    record.frames.sort(key=lambda frame: frame.index)
+    frames = encoded_frames or encode_frames(record)
     fields = {"format": FORMAT_NAME, "version": FORMAT_VERSION, "cuts": record.cuts} | vars(record)
-    lines = (f' "{name}": {json.dumps(value, default=_fields)}' for name, value in fields.items())
+    lines = (
+        f' "{name}": {frames if name == "frames" else json.dumps(value, default=_fields)}'
+        for name, value in fields.items()
+    )
     with whole_file(folder / RECORD_FILE) as partial:
         partial.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="ascii")
 
 
+def encode_frames(record: RunRecord) -> str:
+    record.frames.sort(key=lambda frame: frame.index)
+    return json.dumps(record.frames, default=_fields)
+
+
 def _fields(value: Any) -> dict[str, Any]:
-    return {name: each for name, each in asdict(value).items() if name != "colour" or each}
+    """Not by `asdict`, whose deep copies take four times as long."""
+    fields = {name: getattr(value, name) for name in value.__dataclass_fields__}
+    if fields.get("colour", "") is None:
+        del fields["colour"]
+    return fields
 
 
 def read_record(folder: Path) -> RunRecord | None:

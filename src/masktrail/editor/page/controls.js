@@ -65,7 +65,15 @@ function connectFields() {
     );
   });
   byId("method").append(...methods);
-  byId("method").value = store.work.method;
+  byId("method").onchange = ({ target }) => update({ method: target.value });
+  let lastUsed;
+  const followMethod = () => {
+    if (lastUsed === store.work.method) return;
+    byId("method").value = lastUsed = store.work.method;
+    update({ method: lastUsed });
+  };
+  followMethod();
+  watch(["work"], followMethod);
   byId("opacity").value = 100 * store.opacity;
   byId("opacity").oninput = ({ target }) =>
     update({ opacity: target.value / 100, overlay: "tint" });

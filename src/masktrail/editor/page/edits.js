@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { complain, tell } from "./notices.js";
-import { activeLabel, keyframeAt, runningTask, store, update } from "./store.js";
+import { activeLabel, runningTask, store, update } from "./store.js";
 import { ended, send } from "./work.js";
 
 // Long enough to begin the next stroke of one correction.
@@ -35,26 +35,23 @@ function editFrame(method, action, query = {}, body = undefined) {
   return edit(() => [method, path, body]);
 }
 
-/** A box well away from the label that was just marked on this frame is meant as another object. */
-function marksAnother({ tool, places, position }, label) {
-  const bounds = store.shown.shapes.get(label)?.bounds;
-  if (tool !== "box" || !bounds || !keyframeAt(position)?.ids.includes(label)) return false;
-  const [[x0, y0], [x1, y1]] = places;
-  const [x, y] = [(x0 + x1) / 2, (y0 + y1) / 2];
-  return x < bounds.left || x > bounds.right || y < bounds.top || y > bounds.bottom;
-}
-
 export async function draw({ position, seen, ...gesture }) {
-  let label = activeLabel().id;
+  const { id: label, name } = activeLabel();
   let before;
   const spares_others = byId("spare").checked;
   const work = await edit(() => {
-    if (marksAnother({ ...gesture, position }, label)) label = store.work.nextLabel.id;
     before = store.work;
     return ["POST", `frames/${position}/draw?seen=${seen}`, { ...gesture, label, spares_others }];
   });
-  if (work?.revision === before.revision) tell(`That changed nothing for ${activeLabel().name}.`);
-  else if (work) reveal(label, label === before.nextLabel.id);
+  if (!work) return null;
+  const marked = before.keyframes.filter(({ ids }) => ids.includes(label));
+  if (work.revision === before.revision) tell(`That changed nothing for ${name}.`);
+  else if (work.nextLabel.id !== before.nextLabel.id) reveal(before.nextLabel.id, true);
+  else {
+    reveal(label, false);
+    if (gesture.tool === "box" && marked.length && marked.every(({ frame }) => frame !== position))
+      tell(`That is now ${name}. For another object, undo and press N first.`);
+  }
   return work;
 }
 
@@ -97,7 +94,7 @@ export async function propagate(report = complain) {
   const warning =
     "These masks came from `masktrail refine`. Replace them all with propagated ones?";
   if (store.work.refined && !confirm(warning)) return null;
-  const method = byId("method").value;
+  const { method } = store;
   const work = await send(() => ["POST", `frames/${store.position}/propagate`, { method }], report);
   const task = work && (await ended(work.task));
   if (task?.error) report(new Error(task.error));

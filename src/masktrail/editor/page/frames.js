@@ -8,7 +8,8 @@ import { store, update, video, watch } from "./store.js";
 const READ_AHEAD = 4;
 const KEPT_FILES = 120;
 const KEPT_BITMAPS = READ_AHEAD + 3;
-const MOST_SHRINK = 16;
+// Zooming fetches a picture again only after passing one of these.
+const SIZES_PER_DOUBLING = 8;
 // A longer move back is a jump, after which the user is as likely to go forward.
 const LONGEST_STEP = 10;
 
@@ -42,12 +43,13 @@ const bitmaps = new Recent(
 
 let step = 1;
 let lastPosition = 0;
-let loading = null;
+let catchingUp = false;
+let readingAhead = false;
 
 /** The picture need be no finer than the screen shows it. */
 function picturePath(position) {
-  const coarsest = 2 ** Math.floor(-Math.log2(store.view.scale * devicePixelRatio));
-  return `frames/${position}/picture?shrink=${Math.min(Math.max(coarsest, 1), MOST_SHRINK)}`;
+  const size = Math.ceil(SIZES_PER_DOUBLING * Math.log2(store.view.scale * devicePixelRatio));
+  return `frames/${position}/picture?scale=${Math.min(2 ** (size / SIZES_PER_DOUBLING), 1)}`;
 }
 
 function maskKey(position) {
@@ -74,41 +76,40 @@ async function show(position) {
   update({ shown: { position, key, revision, bitmap, shapes: shapesOf(runs, video.width) } });
 }
 
-async function load() {
+/** Whether the screen has caught up with the position and the edits. */
+export const isCurrent = () => store.shown?.key === frameKey(store.position);
+
+/** Only while the wanted frame is shown, and never in its way. */
+async function readAhead() {
+  if (readingAhead) return;
+  readingAhead = true;
   const tried = new Set();
-  for (;;) {
-    if (!isCurrent()) {
-      await show(store.position);
-      continue;
-    }
+  while (isCurrent()) {
     const ahead = Array.from({ length: READ_AHEAD }, (_, i) => store.position + (i + 1) * step);
     const next = ahead.find((at) => at >= 0 && at < video.count && !tried.has(frameKey(at)));
-    if (next === undefined) return;
+    if (next === undefined) break;
     tried.add(frameKey(next));
     const { file, runs } = fetchFrame(next);
     await Promise.allSettled([file, runs]);
   }
+  readingAhead = false;
 }
 
-/** Whether the screen has caught up with the position and the edits. */
-export const isCurrent = () => store.shown?.key === frameKey(store.position);
-
-function loadFrames() {
+async function loadFrames() {
   if (!store.work) return;
   const moved = store.position - lastPosition;
   if (moved) step = Math.abs(moved) <= LONGEST_STEP ? moved : 1;
   lastPosition = store.position;
-  loading ??= load().then(
-    () => {
-      loading = null;
-      if (!isCurrent()) loadFrames();
-    },
-    (error) => {
-      loading = null;
-      complain(error);
-      update({ playing: 0 });
-    },
-  );
+  if (catchingUp) return;
+  catchingUp = true;
+  try {
+    while (!isCurrent()) await show(store.position);
+    readAhead();
+  } catch (error) {
+    complain(error);
+    update({ playing: 0 });
+  }
+  catchingUp = false;
 }
 
 watch(["position", "work", "view"], loadFrames);

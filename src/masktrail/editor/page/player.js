@@ -31,7 +31,7 @@ export function goToKeyframe(way) {
 export function goToDoubt(way) {
   const { doubts } = store.work;
   if (doubts.length) goTo(beyond(doubts, way) ?? doubts.at(way > 0 ? 0 : -1));
-  else tell("No frame is in doubt.");
+  else tell(store.work.complete ? "No frame is in doubt." : "Propagate first, to find them.");
 }
 
 export function play(way) {

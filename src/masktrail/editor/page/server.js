@@ -2,8 +2,11 @@
 
 import { byId } from "./dom.js";
 
-// The server keeps an undo history under this name, which outlives a reload.
-const tab = (sessionStorage.tab ??= crypto.randomUUID());
+// The server keeps an undo history under this name, which outlives a reload. It is stored only
+// while the page is away, or a duplicated tab would have the same.
+const tab = sessionStorage.tab ?? crypto.randomUUID();
+delete sessionStorage.tab;
+addEventListener("pagehide", () => (sessionStorage.tab = tab));
 
 /** The response, or an error whose message is for the user. A plain object is sent as JSON. */
 export async function request(method, path, body) {

@@ -4,7 +4,7 @@ import { byId } from "./dom.js";
 import { frameNumber, isOutdated, keyframeAt, runningTask, store, video, watch } from "./store.js";
 
 const TOOL_HINTS = {
-  box: "Drag a box closely around an object. A box elsewhere begins the next label.",
+  box: "Drag a box closely around an object. Another box begins the next label.",
   stroke: "Draw on what is missing; right-drag on what is wrong.",
   click: "Click the object, or drag a box. Right-click what is wrong.",
   brush: "Paint exact pixels. Right-drag erases.",
@@ -24,6 +24,8 @@ function advice() {
     return `Propagating: ${Math.floor((100 * task.done) / task.total)}%. You can play or scrub meanwhile.`;
   if (!keyframes.length)
     return "Mark an object on any frame where it shows well. Press ? for the keys.";
+  if (complete && store.method !== store.work.method)
+    return "These masks are another method's. Press Enter to make them with this one.";
   if (complete && doubts.length)
     return "Every frame has its mask. Press Q to check the doubtful ones.";
   if (complete) return "Every frame has its mask. Play it through, then export.";
@@ -38,8 +40,9 @@ function frameKind() {
   if (keyframeAt(store.position)) return ["Keyframe", "key"];
   if (!confidence) return ["No mask yet", ""];
   if (isOutdated(store.position)) return ["Out of date", "warning"];
-  const tone = store.work.doubts.includes(store.position) ? "warning" : "";
-  return [`Confidence ${Math.round((confidence - 1) / 2.54)}%`, tone];
+  const percent = `${Math.round((confidence - 1) / 2.54)}%`;
+  if (store.work.doubts.includes(store.position)) return [`Worth a look · ${percent}`, "warning"];
+  return [`Confidence ${percent}`, ""];
 }
 
 function clock(position) {
@@ -57,8 +60,9 @@ function showWork() {
   byId("stage").ariaBusy = store.unsaved > 0;
   byId("propagate").hidden = Boolean(task);
   byId("stop").hidden = !task;
-  byId("propagate").classList.toggle("primary", !complete);
-  byId("export").classList.toggle("primary", complete);
+  const isFinished = complete && store.method === store.work.method;
+  byId("propagate").classList.toggle("primary", !isFinished);
+  byId("export").classList.toggle("primary", isFinished);
   for (const bar of document.querySelectorAll("progress")) {
     bar.hidden = !task;
     if (task?.total) bar.value = task.done / task.total;
@@ -80,5 +84,5 @@ document.title = `${video.name} · masktrail`;
 byId("video-name").textContent = video.name;
 byId("saved").title = `Every edit is saved in ${video.folder}`;
 byId("frame-number").onblur = showFrame;
-watch(["work", "unsaved", "tool"], showWork);
+watch(["work", "unsaved", "tool", "method"], showWork);
 watch(["work", "position"], showFrame);

@@ -14,6 +14,8 @@ export const store = {
   shown: null,
   /** 1 forward, -1 backward, 0 paused. */
   playing: 0,
+  /** The method for the next propagation. `work.method` made the present masks. */
+  method: null,
   tool: "box",
   adds: true,
   chosenLabel: null,
@@ -49,6 +51,12 @@ export function activeLabel() {
   const isComing = store.unsaved && store.chosenLabel === nextLabel.id;
   return chosen ?? (isComing ? nextLabel : (labels[0] ?? nextLabel));
 }
+
+// A label that has gone must not pass for the one that is coming.
+watch(["work", "unsaved"], () => {
+  if (!store.unsaved && !store.work.labels.some(({ id }) => id === store.chosenLabel))
+    update({ chosenLabel: null });
+});
 
 export const keyframeAt = (position) =>
   store.work.keyframes.find(({ frame }) => frame === position);
