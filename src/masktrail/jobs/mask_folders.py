@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import ImageColor
 
-from masktrail.arrays import Labels, unlabelled_value
+from masktrail.arrays import Labels
 from masktrail.drawing import PALETTE
 from masktrail.errors import InputError
 from masktrail.jobs.crew import Mapper
@@ -62,7 +62,7 @@ class MaskFolder:
 
 def _own_ids(mask: MaskFile) -> Labels | None:
     """Ids explain themselves, which spares the legend's reading of every file."""
-    if isinstance(mask, NumberedMask) and mask.values != {0, unlabelled_value(mask.labels)}:
+    if isinstance(mask, NumberedMask) and not mask.is_black_and_white:
         return mask.labels
     return None
 

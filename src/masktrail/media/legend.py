@@ -15,7 +15,7 @@ from masktrail.errors import InputError
 from masktrail.media.limits import check_label_count
 from masktrail.media.masks import MaskFile, NumberedMask, PaintedMask, read_mask
 from masktrail.media.paints import BLACK, SAME_PAINT, WHITE, Colour
-from masktrail.media.planes import look_up
+from masktrail.media.planes import Runs
 
 
 @dataclass(frozen=True)
@@ -81,13 +81,12 @@ class Legend:
     def ids(self, mask: MaskFile) -> Labels:
         """The same for a file that has been read."""
         if isinstance(mask, NumberedMask):
-            top = unlabelled_value(mask.labels)
-            if self._top_is_unlabelled or mask.values != {0, top}:
+            if self._top_is_unlabelled or not mask.is_black_and_white:
                 return mask.labels
-            mask = PaintedMask((mask.labels == top).view(np.uint8), [BLACK, WHITE])
+            mask = PaintedMask(Runs.of((mask.labels > 0).view(np.uint8)), [BLACK, WHITE])
         paints = [self._paint(colour, exact=mask.exact) for colour in mask.colours]
         ids = [0 if paint == BLACK else self.colours[paint] for paint in paints]
-        return look_up(np.array(ids, label_dtype(max(ids))), mask.indices)
+        return mask.indices.through(np.array(ids, label_dtype(max(ids)))).plane()
 
     def _survey(self, path: Path, mask: MaskFile) -> _Contents:
         if isinstance(mask, NumberedMask):

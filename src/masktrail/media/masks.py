@@ -2,7 +2,9 @@
 
 import io
 import zlib
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,6 +27,7 @@ from masktrail.media.pictures import (
     open_picture,
     readable,
 )
+from masktrail.media.planes import Runs
 
 # Share of neighbouring pixels that are equal in paint on a clear layer, and not in a cut-out.
 LEAST_PAINT_EVENNESS = 0.8
@@ -35,18 +38,34 @@ class NumberedMask:
     """An indexed or 16-bit file, whose values are ids."""
 
     labels: Labels
-    values: frozenset[int]
-    """All the values that occur, 0 and unlabelled included."""
-    palette: dict[Colour, int] = field(default_factory=dict)
-    """The colours in which the file shows its ids."""
+    entries: Sequence[int] = ()
+    """Of its palette: red, green and blue in turn."""
+
+    @cached_property
+    def values(self) -> frozenset[int]:
+        """All the values that occur, 0 and unlabelled included."""
+        return frozenset(values_in(self.labels))
+
+    @property
+    def palette(self) -> dict[Colour, int]:
+        """The colours in which the file shows its ids."""
+        colours = [*zip(self.entries[::3], self.entries[1::3], self.entries[2::3], strict=False)]
+        ids = sorted(self.values - {unlabelled_value(self.labels)})
+        return {colours[label]: label for label in ids if label < len(colours)}
+
+    @property
+    def is_black_and_white(self) -> bool:
+        """Whether it has just 0 and the top value, which may then be an object."""
+        top = unlabelled_value(self.labels)
+        return bool(self.labels.max() == top) and self.values == {0, top}
 
 
 @dataclass(frozen=True)
 class PaintedMask:
     """A file of colours, which a `Legend` turns into ids."""
 
-    indices: NDArray[Any]
-    """`(H, W)` places in `colours`."""
+    indices: Runs
+    """Places in `colours`."""
     colours: list[Colour]
     exact: bool = True
     """False if the colours were estimated from a soft or lossy picture."""
@@ -68,12 +87,10 @@ def read_mask(path: Path) -> MaskFile:
                 return _deep_mask(deep[..., 0], path)
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode == "P":
-            return _indexed_mask(picture)
+            return NumberedMask(np.array(picture), bytes(picture.getpalette() or ()))
         if picture.mode in DEEP_GREY_MODES:
             return _deep_mask(np.asarray(picture), path)
         pixels = _grey_or_rgb(picture)
-    if pixels.ndim == 2 and (values := values_in(pixels)) in ([0], [255], [0, 255]):
-        return PaintedMask((pixels > 0).view(np.uint8), [BLACK, WHITE] if any(values) else [BLACK])
     mask = _painted_mask(pixels, lossy=lossy)
     if mask is None:
         raise InputError(
@@ -128,14 +145,6 @@ def _grey_or_rgb(picture: PIL.Image.Image) -> Image:
     return np.asarray(picture if picture.mode == mode else picture.convert(mode))
 
 
-def _indexed_mask(picture: PIL.Image.Image) -> NumberedMask:
-    labels, entries = np.array(picture), picture.getpalette() or []
-    values = values_in(labels)
-    shown = (i for i in values if i < min(len(entries) // 3, unlabelled_value(labels)))
-    palette = {(entries[3 * i], entries[3 * i + 1], entries[3 * i + 2]): i for i in shown}
-    return NumberedMask(labels, frozenset(values), palette)
-
-
 def _deep_mask(values: NDArray[Any], path: Path) -> MaskFile:
     with np.errstate(invalid="ignore"):
         labels = values.astype(np.uint16)
@@ -146,9 +155,9 @@ def _deep_mask(values: NDArray[Any], path: Path) -> MaskFile:
         matte = _painted_mask((labels >> 8).astype(np.uint8), lossy=False)
         if matte is not None and not matte.exact:
             return matte
-    present = frozenset(values_in(labels))
-    check_label_count(len(present - {0, unlabelled_value(labels)}), path)
-    return NumberedMask(labels, present)
+    mask = NumberedMask(labels)
+    check_label_count(len(mask.values - {0, unlabelled_value(labels)}), path)
+    return mask
 
 
 def _painted_mask(image: Image, *, lossy: bool) -> PaintedMask | None:

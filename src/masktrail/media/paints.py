@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Image, Mask
-from masktrail.media.planes import to_runs
+from masktrail.media.planes import Runs
 
 Colour = tuple[int, int, int]
 BLACK: Colour = (0, 0, 0)
@@ -36,20 +36,26 @@ LEAST_MASK_FLATNESS = 0.1
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def separate_paints(image: Image, *, lossy: bool) -> tuple[NDArray[Any], list[Colour], bool] | None:
+def separate_paints(image: Image, *, lossy: bool) -> tuple[Runs, list[Colour], bool] | None:
     """Each pixel's index into a list of paints, that list, and whether its colours are exact.
 
     `image` is RGB, or `(H, W)` grey. None if it looks like a photograph.
     """
-    indices, colours, counts = _index_colours(image)
+    runs, colours = _index_colours(image)
+    crisp = runs, [(red, green, blue) for red, green, blue in colours.tolist()], True
+    may_be_soft = len(colours) > 2 and colours.max() >= LEAST_PAINTED_LEVEL
+    # A JPEG of nothing but black and white has lost nothing.
+    if not (may_be_soft or lossy) or set(crisp[1]) <= {BLACK, WHITE}:
+        return crisp
+
+    indices, counts = runs.plane(), np.bincount(runs.values, runs.lengths)
     darkest, brightest = cv2.erode(image, _NEIGHBOURS), cv2.dilate(image, _NEIGHBOURS)
     on_slope = np.zeros(indices.shape, np.bool_)
     between = np.flatnonzero((darkest < image) & (image < brightest))
     on_slope.put(between // (image.size // indices.size), True)
     mixtures = 2 * np.bincount(indices[on_slope], minlength=len(counts)) > counts
-    soft = mixtures.mean() >= LEAST_MIXTURE_SHARE and image.max() >= LEAST_PAINTED_LEVEL
-    if not (soft or lossy):
-        return indices, [(red, green, blue) for red, green, blue in colours.tolist()], True
+    if not lossy and mixtures.mean() < LEAST_MIXTURE_SHARE:
+        return crisp
 
     spread = np.max(cv2.split(brightest - darkest), axis=0)
     if (spread == 0).mean() < LEAST_MASK_FLATNESS:
@@ -63,23 +69,25 @@ def separate_paints(image: Image, *, lossy: bool) -> tuple[NDArray[Any], list[Co
     if len(paints) > MOST_PAINTS:
         return None
     distances = np.linalg.norm(colours[:, None] - np.array(paints), axis=2).astype(np.float32)
-    return _assign(indices, distances, on_slope), _tidy(paints), False
+    return Runs.of(_assign(indices, distances, on_slope)), _tidy(paints), False
 
 
 def pack_colours(image: Image) -> NDArray[np.uint32]:
     """Each RGB pixel as 0xRRGGBB."""
-    words = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGRA)).view("<u4")[..., 0]
-    return np.asarray(words & np.uint32(0xFFFFFF))
+    words: NDArray[np.uint32] = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGRA)).view("<u4")[
+        ..., 0
+    ]
+    words &= np.uint32(0xFFFFFF)
+    return words
 
 
-def _index_colours(image: Image) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """Each pixel's place among the colours, those in rising order, and their numbers of pixels."""
-    codes, lengths = to_runs(image if image.ndim == 2 else pack_colours(image))
-    distinct, which = np.unique(codes, return_inverse=True)
+def _index_colours(image: Image) -> tuple[Runs, NDArray[Any]]:
+    """Each pixel's place among the colours, and those in rising order."""
+    runs = Runs.of(image if image.ndim == 2 else pack_colours(image))
+    distinct, places = np.unique(runs.values, return_inverse=True)
     shifts = np.array([0, 0, 0] if image.ndim == 2 else [16, 8, 0])
-    indices = which.astype(np.min_scalar_type(len(distinct))).repeat(lengths)
-    counts = np.bincount(which, lengths)
-    return indices.reshape(image.shape[:2]), (distinct[:, None] >> shifts) & 255, counts
+    places = places.astype(np.min_scalar_type(len(distinct)))
+    return runs._replace(values=places), (distinct[:, None] >> shifts) & 255
 
 
 def _distinct_paints(colours: NDArray[Any]) -> list[NDArray[Any]]:

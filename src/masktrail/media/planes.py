@@ -1,17 +1,30 @@
 """Quick ways through a plane of labels."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 
-def to_runs(plane: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """The value and the length of each run, in reading order. Masks have few."""
-    flat = plane.ravel()
-    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    return flat[starts], np.diff(starts, append=flat.size)
+class Runs(NamedTuple):
+    """A plane as runs of one value, in reading order. A mask has few."""
+
+    values: NDArray[Any]
+    lengths: NDArray[np.intp]
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, plane: NDArray[Any]) -> "Runs":
+        flat = plane.ravel()
+        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+        return cls(flat[starts], np.diff(starts, append=flat.size), plane.shape)
+
+    def through(self, table: NDArray[Any]) -> "Runs":
+        return self._replace(values=table[self.values])
+
+    def plane(self) -> NDArray[Any]:
+        return self.values.repeat(self.lengths).reshape(self.shape)
 
 
 def look_up(table: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:

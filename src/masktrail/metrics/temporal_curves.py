@@ -22,6 +22,8 @@ BOXES = 3
 """The next point must lie near the curve, and leave the first and the last step short enough."""
 EVENING_ROUNDS = 25
 """Of Lawson's method. Any number gives a true box, and more give little smaller ones."""
+MOST_TRIED = 20_000
+"""Paths tried for the least cost. The truer that is, the more searches end at their first find."""
 
 Weights = NDArray[np.float64]
 Places = NDArray[np.int64]
@@ -91,9 +93,11 @@ class _Fit:
     def least_cost(self, order: int) -> float:
         """A path's differences are whole numbers and fix its cost, so small ones are tried."""
         differences = np.diff(self.identity, order, axis=0)
-        small = np.array([row for row in product((-1, 0, 1), repeat=len(differences)) if any(row)])
-        residuals = small @ (self.to_residuals @ np.linalg.pinv(differences)).T
-        cheapest_large = 2 / np.abs(differences * self.travel).max()
+        count = len(differences)
+        reach = max(int((MOST_TRIED ** (1 / count) - 1) / 2), 1)
+        small = np.indices((2 * reach + 1,) * count).reshape(count, -1).T - reach
+        residuals = small[small.any(axis=1)] @ (self.to_residuals @ np.linalg.pinv(differences)).T
+        cheapest_large = (reach + 1) / np.abs(differences * self.travel).max()
         return float(min((np.abs(residuals) @ self.price).min(), cheapest_large))
 
 
