@@ -30,7 +30,7 @@ GUIDED_SEEDS = 150
 RIVAL_WEIGHT, STROKE_WEIGHT = 1.0, 3.0
 """The energy of lying wholly on what is taken, and of missing all of a user's strokes."""
 
-CHANCE_WEIGHT, SIZE_WEIGHT, DISTANCE_WEIGHT = 1.5, 0.15, 0.12
+CHANCE_WEIGHT, SIZE_WEIGHT, DISTANCE_WEIGHT = 1.5, 0.05, 0.12
 """The weights of the terms that `guided_choice` adds to the paper's energy."""
 
 

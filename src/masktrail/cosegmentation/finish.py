@@ -23,7 +23,7 @@ SETTLED = 0.85
 """A pass whose result overlaps its guess by this much is the last."""
 
 UNGUESSED = 0.1
-"""What a cell outside the guess adds to the weight of its piece. A light piece is a stray."""
+"""What a cell outside the winner adds to the weight of its piece. A light piece is a stray."""
 
 Weigh = Callable[[Floats, Window], Floats]
 """Gives log-odds for the planes of a window."""
@@ -36,15 +36,17 @@ class Network(threading.local):
         self._network = cv2.dnn.readNetFromONNX(np.fromfile(weights, np.uint8))
 
     def __call__(self, planes: Floats, window: Window) -> Floats:
-        self._network.setInput(planes[None])
-        return np.asarray(self._network.forward()[0, 0].clip(-CERTAIN, CERTAIN), np.float32)
+        """The mean of two opinions, one of them upside down, is steadier than either."""
+        self._network.setInput(np.array([planes, planes[:, ::-1, ::-1]]))
+        upright, turned = self._network.forward()[:, 0].clip(-CERTAIN, CERTAIN)
+        return np.asarray((upright + turned[::-1, ::-1]) / 2, np.float32)
 
 
 def finish(
     moment: Moment, model: Model, last: Example, choice: Choice, weigh: Weigh, cells: int
 ) -> tuple[View, Floats]:
     """The object's view and its log-odds. Each pass frames and aligns by the one before."""
-    view = choice.view(moment)
+    view = winner = choice.view(moment)
     # A proposal may be a mere part, so the first window has room for the object as last seen.
     box = Bounds.around(
         [view.bounds, last.view.bounds.moved(*centre_of(view) - centre_of(last.view))]
@@ -54,7 +56,8 @@ def finish(
         share = resample(view.share, view.window, window, outside=0)
         guess = View(window, moment.frame.lab(window), share)
         odds = weigh(gather_planes(moment, model, last, guess, choice.chances), window)
-        odds -= STRAY_COST * strays((odds > 0) * (share + np.float32(UNGUESSED)))
+        won = resample(winner.share, winner.window, window, outside=0)
+        odds -= STRAY_COST * strays((odds > 0) * (won + np.float32(UNGUESSED)))
         view = View(window, guess.lab, 1 / (1 + np.exp(-2 * odds)))
         found, guessed = odds > 0, guess.mask
         if not found.any() or (found & guessed).sum() > SETTLED * (found | guessed).sum():

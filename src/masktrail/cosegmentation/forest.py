@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from masktrail.arrays import Floats
 from masktrail.compiled import kernel
 
-TREES, TRIES, DEPTH = 12, 4, 24
+TREES, TRIES, DEPTH = 24, 4, 24
 LEAF_SAMPLES = 4
 PURE = 0.02
 """A branch in which one side has less than this share of the weight is a leaf."""

@@ -20,7 +20,7 @@ from masktrail.motion.window import resample
 FRAME_SAMPLES, VIEW_SAMPLES = 2000, 400
 """Most samples of each side that are kept from a whole frame, and from a close view."""
 
-FRAME_FIGURE, VIEW_FIGURE = 0.15, 0.5
+FRAME_FIGURE, VIEW_FIGURE = 0.15, 0.3
 """The figure's weight among those samples, against the ground's 1."""
 
 

@@ -14,7 +14,7 @@ from masktrail.motion.window import Bounds, Window, frame_window, resample
 SMOOTHNESS = 0.6
 """Log-odds that a cell's length of outline costs where there is no edge."""
 
-GROUND_COST = 0.5
+GROUND_COST = 0.2
 """Overlap with the truth is best when pixels a little below even odds go to the object."""
 
 RULED_OUT = -3.0
