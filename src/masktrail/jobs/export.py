@@ -7,13 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
-from types import ModuleType
 
 from masktrail.errors import InputError
 from masktrail.formats.clips import Clip, run_ids, source_path, video_name
 from masktrail.formats.destination import whole_export
 from masktrail.formats.options import ExportOptions, parse_fps
-from masktrail.formats.registry import FORMATS, Format, format_named
+from masktrail.formats.registry import FORMATS, format_named
 from masktrail.jobs.watcher import Progress
 from masktrail.media import PathName
 from masktrail.media.stills import PICTURE_SUFFIXES
@@ -64,7 +63,7 @@ def export(
     target = Path(path).resolve()
     for stored in runs.values():
         _check_apart(target, stored)
-    _check_kind(target, ("",) if one_each else getattr(writer, "SUFFIXES", (chosen.suffix,)))
+    _check_kind(target, ("",) if one_each else writer.SUFFIXES)
 
     done, total = itertools.count(1), sum(len(stored.record.frames) for stored in runs.values())
 
@@ -78,21 +77,13 @@ def export(
         if one_each:
             partial.mkdir()
             for clip in clips:
-                _write(chosen, writer, [clip], partial / f"{clip.name}{chosen.suffix}")
+                writer.write(clip, partial / f"{clip.name}{chosen.suffix}")
         else:
-            _write(chosen, writer, clips, partial)
+            writer.write(clips if chosen.is_data_set else clips[0], partial)
         for stored in runs.values():
             if open_run(stored.folder).record != stored.record:
                 raise InputError(f"The run in {stored.folder} changed meanwhile. Export it again.")
     return Path(path)
-
-
-def _write(chosen: Format, writer: ModuleType, clips: Sequence[Clip], path: Path) -> None:
-    clip = clips[0]
-    if chosen.module.startswith("pictures."):
-        writer.write(clip.run, path, clip.options, clip.progress)
-    else:
-        writer.write(clips if chosen.is_data_set else clip, path)
 
 
 def _open_runs(folder: Path, *, is_batch: bool) -> dict[str, StoredRun]:

@@ -26,6 +26,12 @@ def test_polygons_and_both_kinds_of_run_lengths(coco, gather):
     assert found.names == {5: LabelName("dog", "dog"), 7: LabelName("cat", "cat")}
 
 
+def test_a_zip_as_cvat_exports_it_is_read_like_its_file(coco, gather, zipped):
+    path = coco({"segmentation": SQUARE})
+    found = gather(zipped({"annotations/instances_default.json": path.read_bytes()}))
+    assert np.array_equal(found.keyframes[0].labels, gather(path).keyframes[0].labels)
+
+
 def test_a_large_object_does_not_hide_a_small_one(coco, gather):
     whole = {"segmentation": [[0, 0, 60, 0, 60, 40, 0, 40]], "area": 2400, "category_id": 2}
     labels = gather(coco({"segmentation": SQUARE, "area": 36}, whole)).keyframes[0].labels

@@ -8,21 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Floats, Labels, Mask, unlabelled_value
+from masktrail.formats.clips import Clip
 from masktrail.formats.options import ExportOptions
 from masktrail.formats.pictures.matting import CutOut, Matter
 from masktrail.media import FrameSource
-from masktrail.runs.stored import StoredRun
 
 
-def cut_outs(
-    run: StoredRun, source: FrameSource, options: ExportOptions
-) -> Generator[CutOut, None, None]:
+def cut_outs(clip: Clip, source: FrameSource) -> Generator[CutOut, None, None]:
     """One for each frame of the run, at the source's depth. Objects that touch have no seam."""
-    matter = Matter(source.size_wh, options, source.white)
-    for frame in run.record.frames:
+    matter = Matter(source.size_wh, clip.options, source.white)
+    for frame in clip.frames:
         if frame.cut:
             matter.forget()
-        yield matter.cut_out(source.original(frame.index), _chosen(run.labels(frame), options))
+        mask = _chosen(clip.run.labels(frame), clip.options)
+        yield matter.cut_out(source.original(frame.index), mask)
 
 
 def as_levels(alpha: Floats, depth: np.dtype[Any]) -> NDArray[Any]:

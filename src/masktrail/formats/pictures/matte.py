@@ -1,34 +1,30 @@
 """The cut-outs' alpha alone: white objects on black, as 16-bit PNG files or a video."""
 
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from masktrail.formats.options import ExportOptions
+from masktrail.formats.clips import Clip
 from masktrail.formats.pictures.cutouts import as_levels, cut_outs
 from masktrail.formats.pictures.output import Output
 from masktrail.media.colour_tags import SDR
 from masktrail.media.encodings import LOSSLESS_GREY, PRORES, VP9, for_browsers
-from masktrail.runs.stored import StoredRun
 
 SUFFIXES = ("", ".mov", ".mkv", ".mp4", ".webm")
 
 
-def write(run: StoredRun, path: Path, options: ExportOptions, progress: Callable[[], None]) -> None:
-    with closing(run.open_source()) as source:
+def write(clip: Clip, path: Path) -> None:
+    with closing(clip.run.open_source()) as source:
         encodings = {
             ".mov": PRORES,
             ".mkv": LOSSLESS_GREY,
             ".mp4": for_browsers(source.size_wh),
             ".webm": VP9,
         }
-        mattes = (
-            as_levels(one.alpha, np.dtype(np.uint16)) for one in cut_outs(run, source, options)
-        )
-        output = Output(path, run.record, source, SDR, progress)
+        mattes = (as_levels(one.alpha, np.dtype(np.uint16)) for one in cut_outs(clip, source))
+        output = Output(path, clip, source, SDR)
         if encoding := encodings.get(path.suffix.lower()):
-            output.write_video(mattes, encoding, options.fps)
+            output.write_video(mattes, encoding)
         else:
             output.write_folder(mattes)

@@ -2,10 +2,9 @@
 
 import struct
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.errors import InputError
+from masktrail.formats.clips import Clip
 from masktrail.formats.pictures.timeline import COARSEST_TICK, timeline
 from masktrail.media import FrameSource, prefetch
 from masktrail.media.colour_tags import SDR, UNTAGGED, ColourTags
 from masktrail.media.encodings import Encoding
 from masktrail.media.video_writer import Presentation, encode_video
-from masktrail.runs.record import RunRecord
 
 # Pictures made ahead of the encoder, so that the two work side by side.
 PICTURES_AHEAD = 2
@@ -32,15 +31,12 @@ class Output:
     """Where a run's pictures go, and what they take over from its source."""
 
     path: Path
-    record: RunRecord
+    clip: Clip
     source: FrameSource
     colour_tags: ColourTags
-    progress: Callable[[], None]
 
-    def write_video(
-        self, pictures: Iterable[NDArray[Any]], encoding: Encoding, fps: Fraction | None
-    ) -> None:
-        timing = timeline(self.record, self.source, fps)
+    def write_video(self, pictures: Iterable[NDArray[Any]], encoding: Encoding) -> None:
+        timing = timeline(self.clip.run.record, self.source, self.clip.options.fps)
         if encoding.is_matroska and min(timing.durations) < COARSEST_TICK:
             raise InputError(
                 f"A {self.path.suffix} file holds at most 1000 frames a second. Give a lower fps."
@@ -59,14 +55,14 @@ class Output:
         ):
             for picture, seconds in zip(ready, timing.durations, strict=True):
                 append(picture, seconds)
-                self.progress()
+                self.clip.progress()
 
     def write_folder(self, pictures: Iterable[NDArray[Any]]) -> None:
         """Grey or RGBA pictures, under the names of their frames."""
         self.path.mkdir()
         described = self._png_chunks()
         with closing(prefetch(pictures, PICTURES_AHEAD)) as ready:
-            for picture, frame in zip(ready, self.record.frames, strict=True):
+            for picture, frame in zip(ready, self.clip.frames, strict=True):
                 stored = (
                     picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGBA2BGRA)
                 )
@@ -74,7 +70,7 @@ class Output:
                 (self.path / f"{frame.name}.png").write_bytes(
                     png[:PNG_HEADER_BYTES] + described + png[PNG_HEADER_BYTES:]
                 )
-                self.progress()
+                self.clip.progress()
 
     def _png_chunks(self) -> bytes:
         """What OpenCV cannot write: the pixels' shape, and a wide or high-dynamic-range colour."""

@@ -1,16 +1,16 @@
 """Numbered PNG cut-outs, at the source's bit depth."""
 
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from masktrail.formats.options import ExportOptions
+from masktrail.formats.clips import Clip
 from masktrail.formats.pictures.cutouts import cut_outs, with_alpha
 from masktrail.formats.pictures.output import Output
-from masktrail.runs.stored import StoredRun
+
+SUFFIXES = ("",)
 
 
-def write(run: StoredRun, path: Path, options: ExportOptions, progress: Callable[[], None]) -> None:
-    with closing(run.open_source()) as source:
-        output = Output(path, run.record, source, source.colour_tags, progress)
-        output.write_folder(map(with_alpha, cut_outs(run, source, options)))
+def write(clip: Clip, path: Path) -> None:
+    with closing(clip.run.open_source()) as source:
+        output = Output(path, clip, source, source.colour_tags)
+        output.write_folder(map(with_alpha, cut_outs(clip, source)))

@@ -37,7 +37,7 @@ def cvat_sheets(bundle: Bundle, path: Path) -> list[Sheet]:
     if len(roots) != 1:
         raise InputError(
             f"{path} holds {len(roots) or 'no'} {LABEL_MAP}. Give one Segmentation mask 1.1 "
-            "export. For COCO or LabelMe, unpack it and give the folder."
+            "or COCO export. For LabelMe, unpack it and give the folder."
         )
     root, note = roots[0], None
     with reading(f"{LABEL_MAP} of {path}"):

@@ -33,6 +33,7 @@ RESERVED = {"_background_": 0, "__ignore__": int(np.iinfo(np.uint16).max)}
 LEAST_AND_MOST_POINTS = {
     "polygon": (3, math.inf),
     "oriented_rectangle": (4, 4),
+    "rotation": (4, 4),  # The same, in X-AnyLabeling.
     "rectangle": (2, 2),
     "circle": (2, 2),
     "line": (2, 2),

@@ -1,14 +1,14 @@
 """Choosing the reader for what a user gives as a mask."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from masktrail.errors import InputError
 from masktrail.formats.coco import ANNOTATIONS_FOLDER
-from masktrail.formats.cvat import CLASS_FOLDER
-from masktrail.formats.reading.bundle import open_bundle
+from masktrail.formats.cvat import CLASS_FOLDER, LABEL_MAP
+from masktrail.formats.reading.bundle import Bundle, open_bundle
 from masktrail.formats.reading.coco import coco_sheets, is_coco
 from masktrail.formats.reading.cvat import cvat_sheets
 from masktrail.formats.reading.fields import parse_json
@@ -17,6 +17,9 @@ from masktrail.formats.reading.sheets import Sheet
 from masktrail.media.pictures import readable
 from masktrail.media.stills import natural_key
 
+# Of a JSON file in a zip, where a huge one can hide. Tens of thousands of outlines fit.
+MOST_JSON_BYTES = 64 << 20
+
 
 @contextmanager
 def open_sheets(path: Path) -> Iterator[list[Sheet] | None]:
@@ -24,9 +27,14 @@ def open_sheets(path: Path) -> Iterator[list[Sheet] | None]:
     suffix = path.suffix.lower()
     if (suffix == ".zip" and path.is_file()) or (path / CLASS_FOLDER).is_dir():
         with open_bundle(path) as bundle:
-            yield cvat_sheets(bundle, path)
+            yield _zipped_sheets(bundle, path) or cvat_sheets(bundle, path)
     elif path.is_dir():
         yield _folder_sheets(path) or None
+    elif suffix == ".xml":
+        raise InputError(
+            f"{path} is XML, which masktrail does not read. From CVAT, export as "
+            '"Segmentation mask 1.1" or "COCO 1.0".'
+        )
     else:
         yield _file_sheets(path) if suffix == ".json" else None
 
@@ -44,10 +52,23 @@ def _file_sheets(path: Path) -> list[Sheet]:
 
 
 def _folder_sheets(folder: Path) -> list[Sheet]:
-    documents = ((_load(path), path) for path in _json_files(folder))
-    if sheets := [labelme_sheet(fields, path) for fields, path in documents if is_labelme(fields)]:
-        return sheets
-    documents = ((_load(path), path) for path in _json_files(folder / ANNOTATIONS_FOLDER))
+    beside, below = (
+        ((_load(path), path) for path in _json_files(each))
+        for each in (folder, folder / ANNOTATIONS_FOLDER)
+    )
+    sheets = [labelme_sheet(fields, path) for fields, path in beside if is_labelme(fields)]
+    return sheets or _coco_sheets(below)
+
+
+def _zipped_sheets(bundle: Bundle, path: Path) -> list[Sheet]:
+    """Those of a COCO data set, which CVAT gives as a zip too."""
+    if any(name.name == LABEL_MAP for name in bundle):
+        return []
+    names = sorted(name for name in bundle if name.match(f"{ANNOTATIONS_FOLDER}/*.json"))
+    return _coco_sheets((parse_json(bundle[n](MOST_JSON_BYTES), path / n), path / n) for n in names)
+
+
+def _coco_sheets(documents: Iterable[tuple[Any, Path]]) -> list[Sheet]:
     return [s for fields, path in documents if is_coco(fields) for s in coco_sheets(fields, path)]
 
 
