@@ -10,6 +10,7 @@ import pytest
 
 from masktrail.cosegmentation import clip
 from masktrail.cosegmentation.clip import cosegment_frames
+from masktrail.cosegmentation.seeker import Seeker
 from masktrail.errors import InputError
 from masktrail.media import open_source
 from masktrail.metrics.region import region_similarity
@@ -83,12 +84,22 @@ def test_twins_keep_their_own_ids(run, scene):
     assert min(least_j(results, truths, 2), least_j(results, truths, 3)) > 0.85
 
 
-def test_a_second_round_learns_a_look_that_the_keyframe_lacks(run, scene):
-    frames, truths = scene(8, (2, RED, 40, 30, 40, 50, 3), light=lambda index: 1 - 0.06 * index)
-    options = {"published": True, "best_frames": 7, "keyframe_weight": 0.2}
-    once, twice = (run(frames, {0: truths[0]}, rounds=rounds, **options) for rounds in (1, 2))
-    assert twice[4].label_confidence[2] > once[4].label_confidence[2] + 0.05
-    assert least_j(twice[:5], truths[:5], 2) > 0.85
+def test_the_second_round_learns_from_the_first_ones_lowest_energies(run, scene, monkeypatch):
+    frames, truths = scene(7, (2, RED, 40, 30, 40, 50, 3), light=lambda index: 1 - 0.05 * index)
+    seek, steps = Seeker.seek, []
+
+    def watched(self, moment, quarries):
+        found = seek(self, moment, quarries)
+        steps.append((quarries[2].model, found[2].example))
+        return found
+
+    monkeypatch.setattr(Seeker, "seek", watched)
+    run(frames, {0: truths[0]}, published=True, best_frames=2)
+    models, examples = zip(*steps, strict=True)
+    lowest = sorted(examples[:6], key=lambda example: example.energy)[:2]
+    learnt_from = [[example.number for example in model.best] for model in models]
+    assert learnt_from == [[]] * 6 + [[example.number for example in lowest]] * 6
+    assert not np.array_equal(models[0].histograms.figure, models[-1].histograms.figure)
 
 
 def test_a_keyframe_speaks_for_its_own_ids_or_with_none_for_all(run, jumps):
