@@ -7,7 +7,7 @@ import numpy as np
 from masktrail.motion.window import Bounds, Window
 from masktrail.propagation.sam2 import SIDE_MULTIPLE
 
-CROP_PIXELS = 320**2
+CROP_PIXELS = 384**2
 MARGIN = 0.3
 """Surroundings kept on each side, as a share of the object's mean side."""
 

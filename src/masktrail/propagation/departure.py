@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from masktrail.arrays import Image, Labels
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import Window, mask_bounds
+from masktrail.motion.window import Window
 from masktrail.propagation.anchors import Anchors, Origin
 from masktrail.propagation.belief import Belief
 from masktrail.propagation.completion import complete_labels
 from masktrail.propagation.follower import Follower
-from masktrail.propagation.framing import is_region
-from masktrail.propagation.keyframes import Cast, Keyframe
+from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.newcomers.numbering import is_new
 from masktrail.propagation.track import LOST
 from masktrail.settings import Settings
@@ -57,16 +56,8 @@ def recall_whole(follower: Follower, label: int, whole: Labelled) -> None:
     follower.tracks[label] = follower.tracks[label].reduced_to(fragment)
 
 
-def anchors_for(
-    origins: Iterable[tuple[int, Labelled]], cast: Cast, settings: Settings
-) -> Anchors | None:
+def anchors_for(origins: Iterable[tuple[int, Labelled]], settings: Settings) -> Anchors | None:
     """The model's part in a sweep, given the keyframe that each label comes from."""
     if not settings.use_model:
         return None
-    marked = {label: Origin(at.frame, at.labels == label) for label, at in origins}
-    if cast.whole_scene:
-        # The model knows single objects, so regions are left to the tracker.
-        marked = {
-            k: o for k, o in marked.items() if not is_region(mask_bounds(o.mask), o.frame.bounds)
-        }
-    return Anchors(marked, settings)
+    return Anchors({label: Origin(at.frame, at.labels == label) for label, at in origins}, settings)

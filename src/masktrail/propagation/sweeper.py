@@ -92,7 +92,7 @@ class Sweeper:
             while (following := next(frames, None)) is not None:
                 follower = self._follower(tracks, self._span.cast)
                 origins = ((k, self.labelled(*at)) for k, at in departure.origins.items())
-                anchors = anchors_for(origins, self._span.cast, self._settings)
+                anchors = anchors_for(origins, self._settings)
                 stages = Stages(follower, frame, index, searching)
                 leg = chain([following], islice(frames, LEG_FRAMES - 1))
                 with closing(sweep(stages, anchors, frame, leg)) as visits:

@@ -30,7 +30,7 @@ class Tracker:
         follower = follower_for({}, cast, self._settings)
         set_out(follower, at)
         self._stages = Stages(follower, at.frame, 0, direction=1)
-        self._anchors = anchors_for(((k, at) for k in cast.rank), cast, self._settings)
+        self._anchors = anchors_for(((k, at) for k in cast.rank), self._settings)
         self._ledger = Ledger({0: at.keyframe}, self._settings)
         self._ledger.result(0, at.frame.pixels, follower.estimate(), at)
         self._previous = at.frame

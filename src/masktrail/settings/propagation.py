@@ -25,7 +25,7 @@ class Settings(Options):
     """A name on the Hugging Face hub, or a folder that holds the weights."""
     device: str = "auto"
     """Where the model runs: `auto`, `cpu`, `cuda`, `cuda:N` or `mps`."""
-    doubt_budget: float = ranged(0.4, 0)
+    doubt_budget: float = ranged(0.5, 0)
     """Doubt that a label may gather before the model is called. Less means more calls."""
     longest_gap: int = ranged(8, 1, 100)
     """Most frames from one call of the model to the next."""
