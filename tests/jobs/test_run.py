@@ -129,8 +129,9 @@ def test_a_mistake_changes_nothing(squares, tmp_path):
     before = contents(squares.run)
     with pytest.raises(masktrail.InputError):
         run(squares, 3, tmp_path / "absent.png")
-    with pytest.raises(masktrail.MasktrailError):
-        run(squares, 3, preset=no_model)
+    for keyframes in ((0,), (3,), (0, 1), (11,)):
+        with pytest.raises(masktrail.MasktrailError):
+            run(squares, *keyframes, preset=no_model)
     with pytest.raises(masktrail.InputError, match="which the run rewrites"):
         masktrail.propagate_to_folder(squares.run / "masks", {0: squares.truth[0]}, squares.run)
     assert contents(squares.run) == before

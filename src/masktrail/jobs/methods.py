@@ -11,6 +11,7 @@ from typing import NamedTuple
 from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.jobs.request import Clip
 from masktrail.jobs.watcher import Meter
+from masktrail.propagation import sam2
 from masktrail.propagation.keyframes import Cast
 from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.plan import Span, digest, keyframe_digest, plan_spans
@@ -81,6 +82,9 @@ class Propagation(Method):
         spans = [*self._spans[:-1], self._resumed(earlier.spans)]
         for span in self._ordered(spans, focus):
             if (record := self._record(span)) not in earlier.spans:
+                if self._settings.use_model:
+                    # A keyframe's own result needs no model, and would hide that it is missing.
+                    sam2.load_model(self._settings.model, self._settings.device)
                 pulse = _pulse_for(span, meter)
                 with closing(
                     propagate_span(self._source, span, self._settings, folder, ledger, pulse)
