@@ -75,7 +75,7 @@ def test_a_folder_of_masks_may_hold_other_json(awkward, gather):
         ("a.xml", b"<annotations/>", "From CVAT, export as"),
         ("a.zip", b"PK", "not a whole zip"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_other_files_are_refused(gather, tmp_path, name, content, cause):
     if content:
