@@ -84,6 +84,18 @@ def decoded_frames(monkeypatch):
     return calls
 
 
+def test_jumps_reuse_their_decoders(tmp_path, monkeypatch):
+    path = encode(tmp_path / "clip.mp4")
+    expected = decode(path)
+    with closing(open_source(path)) as source:
+        source.count()
+        for number in (110, 85, 60):
+            source.frame(number)
+        monkeypatch.setattr("masktrail.media.video.Decoder", None)
+        for number in (35, len(expected) - 1, 100, 55, 30, 120, 45):
+            assert np.array_equal(source.frame(number), expected[number])
+
+
 def assert_one_numbering(path, *, indexed):
     """Every way to a frame gives the picture that PyAV gives when it decodes the whole file."""
     expected = decode(path)

@@ -89,11 +89,8 @@ def _zipped(folder: Path, task: Task) -> Path:
         for file in sorted(folder.rglob("*")):
             task.check()
             if file.is_file():
-                method = (
-                    zipfile.ZIP_STORED
-                    if file.suffix in COMPRESSED_SUFFIXES
-                    else zipfile.ZIP_DEFLATED
-                )
+                stored = file.suffix in COMPRESSED_SUFFIXES
+                method = zipfile.ZIP_STORED if stored else zipfile.ZIP_DEFLATED
                 archive.write(file, file.relative_to(folder), method)
                 file.unlink()
     return path

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from masktrail.editor import changes
 from masktrail.editor.document import Change
 from masktrail.editor.exporting import Downloads, ExportChoice
-from masktrail.editor.gestures import Gesture
+from masktrail.editor.gestures import Draft, Gesture
 from masktrail.editor.history import History, Step
 from masktrail.editor.project import Project
 from masktrail.editor.tasks import Task
@@ -43,19 +43,13 @@ class Workspace:
     def edit_frame(self, tab: str, position: int, seen: int, change: Callable[[], Change]) -> None:
         """`seen` is the revision that the tab was showing."""
         with self._turn:
-            made = change()
-            for touched in {position, *made.keyframes}:
-                self._check_seen(tab, touched, seen)
-            if step := self._apply(tab, made):
-                self.histories[tab].add(Step(step.forward, step.backward, position))
+            self._apply_seen(tab, position, seen, change())
 
     def draw(self, tab: str, position: int, seen: int, gesture: Gesture) -> None:
         with self._turn:
-            self._check_seen(tab, position, seen)
             draft = self.histories[tab].draft(position, gesture.label)
             change, draft = changes.drawn(self.project, position, gesture, draft)
-            if step := self._apply(tab, change):
-                self.histories[tab].add(Step(step.forward, step.backward, position, draft))
+            self._apply_seen(tab, position, seen, change, draft)
 
     def step_through(self, tab: str, *, back: bool) -> int | None:
         """Undo or redo the tab's last step, and give the frame that it was on."""
@@ -119,11 +113,16 @@ class Workspace:
             self._edited_at[position][tab] = self.revision
         return Step(forward, new.change_to(old))
 
-    def _check_seen(self, tab: str, position: int, seen: int) -> None:
-        if any(at > seen for other, at in self._edited_at[position].items() if other != tab):
-            raise ConflictError(
-                "Another tab has just changed this frame. Look at it, then make your edit again."
-            )
+    def _apply_seen(
+        self, tab: str, position: int, seen: int, change: Change, draft: Draft | None = None
+    ) -> None:
+        for touched in {position, *change.keyframes}:
+            if any(at > seen for other, at in self._edited_at[touched].items() if other != tab):
+                raise ConflictError(
+                    "Another tab has just changed this frame. Look at it, and edit it again."
+                )
+        if step := self._apply(tab, change):
+            self.histories[tab].add(Step(step.forward, step.backward, position, draft))
 
     def _check_idle(self) -> None:
         if self.task and self.task.running:

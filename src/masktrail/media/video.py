@@ -198,8 +198,12 @@ class VideoFile(FrameSource):
             return near
         if number <= FEW_FRAMES:
             return Decoder(self.path)
-        decoder = self._take_idle(number, numbering.entry(number), must_jump=True)
-        decoder = decoder or self._take_spare() or Decoder(self.path, jumps=True)
+        entry = numbering.entry(number)
+        decoder = self._take_idle(number, entry, must_jump=True)
+        # Not every container can seek back to its first frame.
+        if decoder is None and entry > 0:
+            decoder = self._take_spare()
+        decoder = decoder or Decoder(self.path, jumps=True)
         if numbering.jump(decoder, number):
             return decoder
         decoder.close()

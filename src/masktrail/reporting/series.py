@@ -41,7 +41,7 @@ _ABOUT = {
 }
 PLOTS = {
     "confidence": Plot("Confidence", "The method's own estimate"),
-    "area": Plot("Area", "Pixels, drawn by label and read out in all", is_score=False),
+    "area": Plot("Area", "Pixels of each label; the figure is their sum", is_score=False),
     **{key: Plot(TITLES[key], about, key != "wrong_pixels") for key, about in _ABOUT.items()},
     **{
         drift_key(key): Plot(f"Drift: {TITLES[key]}", "The backward pass against the run")

@@ -7,7 +7,8 @@ import { store, update, video, watch } from "./store.js";
 
 const READ_AHEAD = 4;
 const KEPT_FILES = 120;
-const KEPT_BITMAPS = READ_AHEAD + 3;
+// Enough for both ways, because masks are checked by stepping to and fro.
+const KEPT_BITMAPS = 2 * READ_AHEAD + 3;
 // Zooming fetches a picture again only after passing one of these.
 const SIZES_PER_DOUBLING = 8;
 // A longer move back is a jump, after which the user is as likely to go forward.

@@ -72,6 +72,10 @@ for (const [field, input] of Object.entries(fields)) {
     timer = setTimeout(save, TYPING_PAUSE_MS);
   };
   input.onblur = save;
+  addEventListener("beforeunload", (event) => {
+    if (timer !== null) event.preventDefault();
+    save();
+  });
 }
 
 watch(["work", "chosenLabel", "hiddenLabels"], showLabels);

@@ -17,6 +17,8 @@ function advice() {
   const { keyframes, complete, doubts, outdated } = store.work;
   const task = runningTask();
   if (task?.kind === "export") return "Exporting…";
+  if (store.tool === "click" && store.unsaved && !store.modelLoaded)
+    return "Loading the model. The first time ever, it is downloaded too.";
   if (store.work.warming && (task || store.unsaved))
     return "Getting ready. On a new machine this takes up to a minute, once.";
   if (task && !task.total) return "Getting ready to propagate…";
@@ -84,5 +86,5 @@ document.title = `${video.name} · masktrail`;
 byId("video-name").textContent = video.name;
 byId("saved").title = `Every edit is saved in ${video.folder}`;
 byId("frame-number").onblur = showFrame;
-watch(["work", "unsaved", "tool", "method"], showWork);
+watch(["work", "unsaved", "tool", "method", "modelLoaded"], showWork);
 watch(["work", "position"], showFrame);

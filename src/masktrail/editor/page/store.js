@@ -18,6 +18,7 @@ export const store = {
   method: null,
   tool: "box",
   adds: true,
+  modelLoaded: false,
   chosenLabel: null,
   hiddenLabels: new Set(),
   overlay: "tint",

@@ -79,4 +79,4 @@ watch(["position"], () => {
   else show(first, axis.length);
 });
 watch(["work", "chosenLabel"], redraw);
-new ResizeObserver(redraw).observe(canvas);
+addEventListener("resize", redraw);

@@ -160,4 +160,7 @@ stage.onwheel = (event) => {
 
 watch(["tool", "position"], cancelGesture);
 // The model takes seconds to load, which pass while the user aims.
-watch(["tool"], () => store.tool === "click" && request("POST", "model").catch(complain));
+watch(["tool"], () => {
+  if (store.tool === "click" && !store.modelLoaded)
+    request("POST", "model").then(() => update({ modelLoaded: true }), complain);
+});

@@ -9,6 +9,8 @@ const CONFIDENCE_HEIGHT = 26;
 const ROW_HEIGHT = 15;
 const LEAST_ROWS = 3;
 const MOST_ROWS = 6;
+// A window lower than this, in pixels, needs the room for the picture.
+const LOW_WINDOW = 700;
 const PADDING = 6;
 const LABELS_TOP = RULER_HEIGHT + CONFIDENCE_HEIGHT + 4;
 const LEAST_TICK_GAP = 70;
@@ -19,14 +21,15 @@ const GRADES = [
   [0, "bad"],
 ];
 
-const rowCount = () => clamp(store.work.labels.length, LEAST_ROWS, MOST_ROWS);
+const rowCount = () =>
+  innerHeight < LOW_WINDOW ? LEAST_ROWS : clamp(store.work.labels.length, LEAST_ROWS, MOST_ROWS);
 export const tracksHeight = () => LABELS_TOP + rowCount() * ROW_HEIGHT + PADDING;
 
 /** As many labels as there are rows for, with the active one among them. */
 function shownLabels() {
   const { labels } = store.work;
-  const first = Math.max(labels.indexOf(activeLabel()) + 1 - MOST_ROWS, 0);
-  return labels.slice(first, first + MOST_ROWS);
+  const first = Math.max(labels.indexOf(activeLabel()) + 1 - rowCount(), 0);
+  return labels.slice(first, first + rowCount());
 }
 
 export function drawTracks(context, axis) {
