@@ -5,7 +5,6 @@ from pathlib import Path
 
 from masktrail.arrays import Labels
 from masktrail.editor.document import Change, Document
-from masktrail.editor.gestures import load_model
 from masktrail.editor.keyframing import compose
 from masktrail.editor.methods import methods_for
 from masktrail.editor.packing import Packed
@@ -91,14 +90,12 @@ class Project:
 
         found = self._edits.record
         try:
-            if isinstance(settings := self.methods[method], Settings) and settings.use_model:
-                load_model(settings)
             masks = {self.chosen.number(at): k.keyframe() for at, k in document.keyframes.items()}
             write_run(
                 LentSource(self.source, found.source.fingerprint, task.check),
                 self.folder,
                 Request(masks, frames=self.chosen),
-                settings,
+                self.methods[method],
                 Watcher(task.progress, written, self.chosen.number(focus)),
             )
         finally:
