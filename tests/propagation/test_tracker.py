@@ -29,3 +29,10 @@ def test_a_frame_that_does_not_fit_is_refused_and_does_no_harm(demo_clip, spoil)
 def test_a_mask_of_another_size_is_refused_with_both_sizes(demo_clip):
     with pytest.raises(masktrail.InputError, match=r"640x359.*640x360"):
         masktrail.Tracker(demo_clip[0][0], demo_clip[1][0][1:])
+
+
+def test_a_lone_stroke_is_refused_as_propagate_refuses_it(demo_clip):
+    strokes = np.full_like(demo_clip[1][0], 255)
+    strokes[150, 60:150] = 1
+    with pytest.raises(masktrail.InputError, match="Add a stroke of 0"):
+        masktrail.Tracker(demo_clip[0][0], strokes)

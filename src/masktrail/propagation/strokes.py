@@ -46,12 +46,18 @@ def resolve_strokes(
             if any(other.ids for other in basis.values()):
                 guess = _labels_at(index, source, basis, following, Path(checkpoints))
                 resolved[index] = _amended(source.frame(index), guess, keyframe)
-            elif len(keyframe.ids) == 1 and 0 not in keyframe.values:
-                raise InputError(
-                    f"The strokes on frame {index} mark one id and nothing else, so it would fill "
-                    "the frame. Add a stroke of 0 on the background."
-                )
+            else:
+                check_solvable(keyframe, index)
     return resolved
+
+
+def check_solvable(keyframe: Keyframe, index: int) -> None:
+    """Refuse strokes that have nothing to amend, and no rival either."""
+    if _is_strokes(keyframe) and len(keyframe.ids) == 1 and 0 not in keyframe.values:
+        raise InputError(
+            f"The strokes on frame {index} mark one id and nothing else, so it would fill "
+            "the frame. Add a stroke of 0 on the background."
+        )
 
 
 def _marked(keyframe: Keyframe) -> Mask:

@@ -12,6 +12,7 @@ from masktrail.propagation.ledger import Ledger
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.stages import Stages, follower_for
 from masktrail.propagation.step import measure_step
+from masktrail.propagation.strokes import check_solvable
 from masktrail.settings import Settings, preset_settings
 
 
@@ -26,6 +27,7 @@ class Tracker:
     ) -> None:
         self._settings = preset_settings(preset)
         at = Labelled.of(_checked_copy(first_frame), as_keyframe(mask))
+        check_solvable(at.keyframe, 0)
         cast = Cast.of({0: at.keyframe})
         follower = follower_for({}, cast, self._settings)
         set_out(follower, at)
