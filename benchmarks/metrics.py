@@ -1,5 +1,6 @@
 """The thesis's table 7.1, and the speed of the measures."""
 
+import os
 import shutil
 import tempfile
 import time
@@ -17,12 +18,14 @@ import masktrail
 from masktrail.cores import usable_cores
 from masktrail.metrics import ScoreSettings, TemporalSettings, score_masks, temporal_consistency
 
-GARDEN_FRAMES = 40
+FRAMES = 40
 """As many as table 7.1 has."""
 LEAST_CONSISTENCY, LEAST_DRIFT_SCORE = 0.999, 0.97
 """The targets for `classic` and `fast` on garden."""
 LEAST_TEMPORAL_FPS, LEAST_SPEED_UP = 20, 2
-TIMINGS = 3
+TIMINGS = 2
+FRAMES_AT_BLOCK_7 = 14
+"""That block takes tens of times as long a frame."""
 
 
 class Trial(NamedTuple):
@@ -38,32 +41,37 @@ def table() -> str:
     trials = list(_trials())
     for preset in ("classic", "fast"):  # Compile and load before any clock runs.
         _propagated(trials[0].frames[:3], trials[0].keyframe, preset)
-    return "\n\n".join([_table_7_1(trials), _temporal_speed(trials[0]), _against_vos_benchmark()])
+    table_7_1, garden_masks = _table_7_1(trials)
+    garden_masks["truth"] = trials[0].truths
+    return "\n\n".join([table_7_1, _temporal_speed(garden_masks), _against_vos_benchmark()])
 
 
 def _trials() -> Iterator[Trial]:
     scenes = {clip.name: clip for clip in clips("scenes")}
     garden, (cars,) = scenes["garden"], clips("motion")
-    truths = [at_thesis_size(path) for path in garden.truth_files()[:GARDEN_FRAMES]]
-    frames, keyframe = thesis_frames(garden, GARDEN_FRAMES), DATA / "keyframes/garden.png"
-    yield Trial("garden, 40 frames, 8 labels", frames, at_thesis_size(keyframe), truths, True)
+    truths = [at_thesis_size(path) for path in garden.truth_files()[:FRAMES]]
+    frames, keyframe = thesis_frames(garden, FRAMES), DATA / "keyframes/garden.png"
+    yield Trial("garden, 8 labels", frames, at_thesis_size(keyframe), truths, True)
     for clip in scenes.values():
-        truths = [at_thesis_size(path) for path in clip.truth_files()]
-        yield Trial(clip.name, thesis_frames(clip), truths[0], truths)
+        truths = [at_thesis_size(path) for path in clip.truth_files()[:FRAMES]]
+        yield Trial(clip.name, thesis_frames(clip, FRAMES), truths[0], truths)
     yield Trial(cars.name, thesis_frames(cars), at_thesis_size(DATA / "keyframes/cars1.png"), None)
 
 
-def _table_7_1(trials: Sequence[Trial]) -> str:
-    rows = []
+def _table_7_1(trials: Sequence[Trial]) -> tuple[str, dict[str, list[np.ndarray]]]:
+    """The table, and the first trial's masks by preset."""
+    rows, first_masks = [], {}
     for trial in trials:
         for preset in ("classic", "plain", "fast"):
             started = time.perf_counter()
             forward = _propagated(trial.frames, trial.keyframe, preset)
             seconds = (time.perf_counter() - started) / len(forward)
             row = [trial.name, f"`{preset}`", *_figures(trial, forward), f"{seconds:.3f}"]
-            if preset == "plain":
+            # The targets need `fast` in reverse on garden alone.
+            if preset == "plain" or (preset == "fast" and trial is not trials[0]):
                 rows.append([*row, "", "", ""])
                 continue
+            first_masks.setdefault(preset, forward)
             started = time.perf_counter()
             reverse = _propagated(trial.frames[::-1], forward[-1], preset)[::-1]
             seconds = (time.perf_counter() - started) / len(reverse)
@@ -75,13 +83,14 @@ def _table_7_1(trials: Sequence[Trial]) -> str:
             backward = ["", f"`{preset}` in reverse", *_figures(trial, reverse), f"{seconds:.3f}"]
             rows.append([*backward, "", "", ""])
         rows.append(["", "Frame 0's mask, held still", *_still(trial), "", "", "", ""])
-    header = ["Clip at 352x240", "Method", "Temporal", "tqm", "Pixel accuracy", "Spatial, to truth"]
+    header = [f"Clip at 352x240, up to {FRAMES} frames", "Method", "Temporal", "tqm"]
+    header += ["Pixel accuracy", "Spatial, to truth"]
     targets = (
-        f"Targets for `classic` and `fast` on garden's first {GARDEN_FRAMES} frames: temporal "
+        f"Targets for `classic` and `fast` on garden's first {FRAMES} frames: temporal "
         f"consistency {LEAST_CONSISTENCY}, and {LEAST_DRIFT_SCORE} for the drift's spatial score."
     )
     drifts = ["Drift: spatial", "Drift: Rand", "Drift: size"]
-    return markdown([*header, "s a frame", *drifts], rows) + "\n\n" + targets
+    return markdown([*header, "s a frame", *drifts], rows) + "\n\n" + targets, first_masks
 
 
 def _propagated(frames: list[np.ndarray], keyframe: np.ndarray, preset: str) -> list[np.ndarray]:
@@ -101,15 +110,13 @@ def _figures(trial: Trial, masks: list[np.ndarray]) -> list[str]:
     return [consistency, *by_id, f"{scores.spatial_consistency:.3f}"]
 
 
-def _temporal_speed(garden: Trial) -> str:
-    masks = {
-        preset: _propagated(garden.frames, garden.keyframe, preset)
-        for preset in ("classic", "fast")
-    } | {"truth": garden.truths}
+def _temporal_speed(masks: dict[str, list[np.ndarray]]) -> str:
+    cases = [(name, 5, each) for name, each in masks.items()]
+    cases.append((f"fast, {FRAMES_AT_BLOCK_7} frames", 7, masks["fast"][:FRAMES_AT_BLOCK_7]))
     rows = []
-    for name, block in [*((name, 5) for name in masks), ("fast", 7)]:
+    for name, block, clip in cases:
         started, cpu_started = time.perf_counter(), time.process_time()
-        scores = [f.score for f in temporal_consistency(masks[name], TemporalSettings(block))]
+        scores = [frame.score for frame in temporal_consistency(clip, TemporalSettings(block))]
         seconds, cpu = time.perf_counter() - started, time.process_time() - cpu_started
         speeds = (f"{len(scores) / each:.1f}" for each in (seconds, cpu))
         rows.append([name, block, _four(mean(scores)), *speeds])
@@ -131,22 +138,24 @@ def _against_vos_benchmark() -> str:
             lambda: benchmark([str(truth)], [masks], num_processes=cores, verbose=False)
         )
     rows = [
-        ["masktrail, with every other measure", f"{scores.j:.6f}", f"{scores.f:.6f}", ours],
-        ["vos-benchmark", f"{j / 100:.6f}", f"{f / 100:.6f}", theirs],
+        [name, f"{j:.6f}", f"{f:.6f}", *(f"{scores.frames / each:.0f}" for each in seconds)]
+        for name, j, f, seconds in (
+            ("masktrail, with every other measure", scores.j, scores.f, ours),
+            ("vos-benchmark", j / 100, f / 100, theirs),
+        )
     ]
     header = [f"{scores.frames} frames of `davis`, {cores} cores", "J", "F", "Frames/s"]
-    speeds = [[*row[:-1], f"{scores.frames / row[-1]:.0f}"] for row in rows]
-    ratio = f"{theirs / ours:.1f} times as fast. Target: {LEAST_SPEED_UP}."
-    return f"{markdown(header, speeds)}\n\n{ratio}"
+    ratio = f"{theirs[0] / ours[0]:.1f} times as fast. Target: {LEAST_SPEED_UP}."
+    return f"{markdown([*header, 'Frames per CPU second'], rows)}\n\n{ratio}"
 
 
 def _timed(work: Callable[[], object]) -> tuple:
-    """The result, and the least of a few timings."""
+    """The result, and the least of a few timings: on the clock, and of all processes' CPU."""
     seconds = []
     for _ in range(TIMINGS):
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), sum(os.times()[:4])
         result = work()
-        seconds.append(time.perf_counter() - started)
+        seconds.append((time.perf_counter() - started, sum(os.times()[:4]) - cpu_started))
     return result, min(seconds)
 
 
