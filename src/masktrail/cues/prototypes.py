@@ -9,7 +9,7 @@ from masktrail.arrays import Floats, Image
 from masktrail.cues.textons import k_means, nearest_centres
 
 MOST_PROTOTYPES, LEAST_MEMBERS = 24, 8
-LAB_SCALE = np.float32([1 / 16, 1 / 4, 1 / 4])
+LAB_SCALE = np.array([1 / 16, 1 / 4, 1 / 4], np.float32)
 """Shading changes L far more than it does a and b."""
 ROUGHNESS_SCALE = 2.1
 HEIGHT_SCALE = 4.0

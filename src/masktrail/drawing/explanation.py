@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Image, Labels, unlabelled_value
+from masktrail.arrays import Image, Labels, unlabelled_value, values_in
 from masktrail.drawing.overlay import SIDE_PER_OUTLINE, overlay
 from masktrail.drawing.palette import label_colours
 
@@ -42,7 +42,16 @@ def _boundaries(backdrop: Image, labels: Labels, owners: Labels) -> Image:
     reach = max(round(OWNER_SIDE * min(labels.shape) / SIDE_PER_OUTLINE), 1)
     around = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1,) * 2)
     drawn = backdrop.copy()
-    for owner in np.unique(owners[owners != unlabelled_value(owners)]):
-        band = (cv2.dilate((owners == owner).view(np.uint8), around) > 0) & (labels == owner)
-        drawn[band] = label_colours(owner) if owner else WHITE
+    for owner in values_in(owners):
+        if owner != unlabelled_value(owners):
+            line = (owners == owner).view(np.uint8)
+            x, y, width, height = cv2.boundingRect(line)
+            rows, columns = (
+                slice(max(y - reach, 0), y + height + reach),
+                slice(max(x - reach, 0), x + width + reach),
+            )
+            band = (cv2.dilate(line[rows, columns], around) > 0) & (labels[rows, columns] == owner)
+            drawn[rows, columns][band] = (
+                label_colours(np.array(owner, owners.dtype)) if owner else WHITE
+            )
     return drawn

@@ -42,10 +42,8 @@ def _cell_positions(height: int, width: int) -> Floats:
 
 def warp(earlier: Plane, flow: Floats) -> Plane:
     """Bring an earlier picture into register with the one that `flow` starts from."""
-    places = flow + _cell_positions(*flow.shape[:2])
-    warped = cv2.remap(
-        earlier, places, cast(Floats, None), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    warped = cv2.remap(earlier, flow, cast(Floats, None), method, borderMode=cv2.BORDER_REPLICATE)
     return cast(Plane, warped)
 
 

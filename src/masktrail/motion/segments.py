@@ -12,12 +12,22 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from masktrail.arrays import Doubles, Floats, Image, Labels, Mask, unlabelled_value
+from masktrail.arrays import Doubles, Floats, Image, Labels, unlabelled_value
 from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
+from masktrail.motion.patches import Patch, frame_indices, segment_bounds, window_around, within
 from masktrail.motion.pyramid import Pyramid
-from masktrail.motion.window import STILL, Motion, Plane, Window, affine, frame_window, resample
+from masktrail.motion.window import (
+    STILL,
+    Bounds,
+    Motion,
+    Plane,
+    Window,
+    affine,
+    frame_window,
+    resample,
+)
 
 FLOW_CELLS = 90_000
 """Larger frames are shrunk to this for the flow, which need only come within a pixel or two."""
@@ -77,11 +87,13 @@ def segment_motions(
     earlier = _Earlier(_greys(previous_frame), previous_labels.astype(np.int32))
     flow, window = _coarse_flow(frame, previous_frame)
     motions = {}
-    for label in np.intersect1d(segment_ids(labels), segment_ids(previous_labels)).tolist():
-        mask = labels == label
-        shift = affine(1.0, *(_centroid(previous_labels == label) - _centroid(mask)))
+    bounds, previous_bounds = segment_bounds(labels), segment_bounds(previous_labels)
+    for label in sorted(bounds.keys() & previous_bounds.keys()):
+        mask = _patch(labels, label, bounds[label])
+        previous = _patch(previous_labels, label, previous_bounds[label])
+        shift = affine(1.0, *(_centroid(previous) - _centroid(mask)))
         proposals = [STILL, _fit_flow(flow, window, mask), shift]
-        motions[label] = _align(label, _interior(mask), greys, earlier, proposals)
+        motions[label] = _align(label, _interior(mask, labels.shape), greys, earlier, proposals)
     return motions
 
 
@@ -125,8 +137,13 @@ def _coarse_flow(frame: Image, previous_frame: Image) -> tuple[Floats, Window]:
     return dense_flow(green, earlier_green), window
 
 
-def _fit_flow(flow: Floats, window: Window, mask: Mask) -> Motion:
-    cells = Pyramid(mask.view(np.uint8)).sample(window)
+def _patch(labels: Labels, label: int, bounds: Bounds) -> Patch:
+    window = window_around([bounds], labels.shape)
+    return Patch(within(labels, window) == label, window)
+
+
+def _fit_flow(flow: Floats, window: Window, mask: Patch) -> Motion:
+    cells = resample(mask.values.view(np.uint8), mask.window, window)
     x, y, width, height = cv2.boundingRect(cells)
     if not width:
         return STILL
@@ -135,17 +152,19 @@ def _fit_flow(flow: Floats, window: Window, mask: Mask) -> Motion:
     return fit_affine(flow[box], around, cells[box] > 0)
 
 
-def _centroid(mask: Mask) -> Doubles:
-    moments = cv2.moments(mask.view(np.uint8))
-    return np.array([moments[name] / moments["m00"] for name in ("m10", "m01")])
+def _centroid(mask: Patch) -> Doubles:
+    moments = cv2.moments(mask.values.view(np.uint8))
+    centre = np.array([moments[name] / moments["m00"] for name in ("m10", "m01")])
+    return np.asarray(centre + mask.window[:2])
 
 
-def _interior(mask: Mask) -> NDArray[np.intp]:
+def _interior(mask: Patch, frame_shape: tuple[int, ...]) -> NDArray[np.intp]:
     """Flat indices of an even sample of the mask, clear of its rim."""
-    pixels = np.flatnonzero(cv2.erode(mask.view(np.uint8), RIM).view(np.bool_))
+    pixels = np.flatnonzero(cv2.erode(mask.values.view(np.uint8), RIM).view(np.bool_))
     if len(pixels) < LEAST_INTERIOR:
-        pixels = np.flatnonzero(mask)
-    return pixels[np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_POINTS)).astype(np.intp)]
+        pixels = np.flatnonzero(mask.values)
+    sample = np.linspace(0, len(pixels) - 1, min(len(pixels), MOST_POINTS)).astype(np.intp)
+    return frame_indices(pixels[sample], mask.window, frame_shape)
 
 
 def _align(

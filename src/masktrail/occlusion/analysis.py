@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from masktrail.arrays import Image, Labels
 from masktrail.metrics.temporal_outlines import neighbourhoods
+from masktrail.motion.patches import Patch, Planes, segment_bounds, window_around, within
 from masktrail.motion.segments import segment_motions
 from masktrail.motion.window import Motion
 from masktrail.occlusion.boundaries import find_boundaries, lasting_owners
@@ -24,7 +25,6 @@ from masktrail.occlusion.changes import (
 from masktrail.occlusion.evidence import Evidence, hidden_overlaps, recent_overlaps
 from masktrail.occlusion.history import EarlierFrame
 from masktrail.occlusion.order import Order, decide_order, lasting_order, pool_evidence
-from masktrail.occlusion.patches import Patch, Planes, segment_bounds, window_around, within
 from masktrail.occlusion.settings import OcclusionSettings
 from masktrail.occlusion.shapes import Shape, advance_shapes
 from masktrail.occlusion.steadying import steady_motions

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
+from masktrail.motion.patches import Patch, showing, within
 from masktrail.occlusion.evidence import Pair
-from masktrail.occlusion.patches import Patch, showing, within
 
 Parts = NDArray[np.uint8]
 """Values of `Part`."""

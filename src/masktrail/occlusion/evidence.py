@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.motion.patches import Patch, window_around, within
 from masktrail.occlusion.history import EarlierFrame
-from masktrail.occlusion.patches import Patch, window_around, within
 
 
 class Pair(NamedTuple):

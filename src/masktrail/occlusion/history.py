@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Labels, unlabelled_value
+from masktrail.motion.patches import mapped, segment_bounds
 from masktrail.motion.window import STILL, Bounds, Motion, Window, frame_window, inverse
-from masktrail.occlusion.patches import mapped, segment_bounds
 
 
 class EarlierFrame(NamedTuple):

@@ -12,6 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from masktrail.arrays import Labels, Mask
+from masktrail.motion.patches import (
+    Patch,
+    mapped,
+    segment_bounds,
+    showing,
+    window_around,
+    within,
+)
 from masktrail.motion.window import (
     STILL,
     Bounds,
@@ -21,14 +29,6 @@ from masktrail.motion.window import (
     frame_window,
     inverse,
     resample,
-)
-from masktrail.occlusion.patches import (
-    Patch,
-    mapped,
-    segment_bounds,
-    showing,
-    window_around,
-    within,
 )
 
 FRINGE = 2

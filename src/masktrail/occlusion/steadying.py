@@ -14,8 +14,8 @@ import numpy as np
 
 from masktrail.arrays import Floats, Image, Labels
 from masktrail.metrics.overlap import label_areas
+from masktrail.motion.patches import segment_bounds, window_around, within
 from masktrail.motion.window import STILL, Bounds, Motion, Window, frame_window, resample
-from masktrail.occlusion.patches import segment_bounds, window_around, within
 
 MOST_CELLS = 4000
 """In the window on which a segment's motions are compared: more add time and no precision."""

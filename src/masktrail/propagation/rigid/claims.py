@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from masktrail.arrays import Floats, Image, Mask
-from masktrail.motion.segments import carry_forward
-from masktrail.motion.window import Motion
+from masktrail.arrays import Floats, Image, Labels
+from masktrail.motion.patches import frame_indices, mapped, window_around, within
+from masktrail.motion.window import Bounds, Motion, Window, frame_window, inverse, resample
 
 Pixels = NDArray[np.intp]
 """Flat indices into the frame, in rising order."""
@@ -45,22 +45,46 @@ class Claim(NamedTuple):
     """The share of the segment's pixels in both frames whose colour is as foretold."""
 
 
+class Segmented(NamedTuple):
+    """A frame's labels, and the rectangle around each."""
+
+    labels: Labels
+    bounds: dict[int, Bounds]
+
+
 def carry_segment(
-    label: int, mask: Mask, previous_mask: Mask, motion: Motion, labs: LabPair
+    label: int, now: Segmented, before: Segmented, motion: Motion, labs: LabPair
 ) -> Claim:
-    """The claim of a segment that has `mask` now and had `previous_mask`."""
-    cover = carry_forward(previous_mask * np.uint8(255), motion, outside=0)
-    pixels = np.flatnonzero((cover >= FIRM_COVER) | (mask & (cover > 255 - FIRM_COVER)))
-    kept = pixels[mask.take(pixels)]
+    """The claim of a segment that shows in both frames."""
+    shape = now.labels.shape
+    source = window_around([before.bounds[label]], shape)
+    window = window_around([mapped(source.bounds, inverse(motion))], shape)
+    previous_mask = (within(before.labels, source) == label) * np.uint8(255)
+    cover = resample(previous_mask, source, window, motion, outside=0)
+    mask = within(now.labels, window) == label
+    claimed = np.flatnonzero((cover >= FIRM_COVER) | (mask & (cover > 255 - FIRM_COVER)))
+    pixels = frame_indices(claimed, window, shape)
+    kept = pixels[mask.take(claimed)]
     kept = kept[:: len(kept) // SAMPLES + 1]
     if not len(kept):
         return Claim(label, motion, pixels, np.zeros(3, np.float32), 0.0)
-    errors = colours_at(labs.now, kept) - colours_at(carry_forward(labs.before, motion), kept)
+    errors = colours_at(labs.now, kept) - carried_colours(labs.before, motion, kept)
     light = np.median(errors, axis=0)
-    beside = [colours_at(labs.now, kept + offset) for offset in (0, 1, mask.shape[1])]
+    beside = [colours_at(labs.now, kept + offset) for offset in (0, 1, shape[1])]
     allowed = EXPLAINED_DISTANCE + MISALIGNMENT * np.linalg.norm(np.ptp(beside, axis=0), axis=1)
     explained = np.linalg.norm(errors - light, axis=1) < allowed
     return Claim(label, motion, pixels, light, float(explained.mean()))
+
+
+def carried_colours(before: Image, motion: Motion, pixels: Pixels) -> Floats:
+    """`(N, 3)` colours that `motion` brings from the previous frame to some pixels of this one."""
+    rows, columns = np.divmod(pixels, before.shape[1])
+    if not len(pixels):
+        return np.zeros((0, 3), np.float32)
+    box = Bounds(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+    window = Window.covering(box, 1)
+    carried = resample(before, frame_window(before.shape), window, motion)
+    return np.asarray(carried[rows - rows.min(), columns - columns.min()], np.float32)
 
 
 def colours_at(picture: Image, pixels: Pixels) -> Floats:

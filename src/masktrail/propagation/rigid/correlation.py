@@ -5,8 +5,7 @@ import itertools
 import numpy as np
 
 from masktrail.arrays import Doubles, Floats, Mask
-from masktrail.motion.segments import carry_forward
-from masktrail.propagation.rigid.claims import Claim, LabPair, colours_at
+from masktrail.propagation.rigid.claims import Claim, LabPair, carried_colours, colours_at
 from masktrail.propagation.rigid.clusters import Clusters, Numbers
 from masktrail.settings.regions import RigidOptions
 
@@ -20,7 +19,7 @@ def correlate(
     """For each `chosen` cluster, the best correlation within the search radius, from -1 to 1."""
     members = chosen[clusters.numbers]
     pixels, groups = clusters.pixels[members], (chosen.cumsum() - 1)[clusters.numbers[members]]
-    foretold = colours_at(carry_forward(labs.before, claim.motion), pixels) + claim.light
+    foretold = carried_colours(labs.before, claim.motion, pixels) + claim.light
     shape = labs.now.shape[:2]
     rows, columns = np.divmod(pixels, shape[1])
     best = np.full(chosen.sum(), -1.0)

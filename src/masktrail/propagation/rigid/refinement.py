@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from masktrail.arrays import Doubles, Image, Labels
 from masktrail.graphcut import Candidates, Graph, build_graph, label_nodes
 from masktrail.graphcut.candidates import MAX_COST
+from masktrail.motion.patches import segment_bounds
 from masktrail.motion.pyramid import to_lab
 from masktrail.motion.segments import check_frame_pair
 from masktrail.motion.window import Motion
 from masktrail.propagation.grid import thesis_scale
-from masktrail.propagation.rigid.claims import Claim, LabPair, Pixels, carry_segment
+from masktrail.propagation.rigid.claims import Claim, LabPair, Pixels, Segmented, carry_segment
 from masktrail.propagation.rigid.clusters import Borders, Clusters, find_borders, find_clusters
 from masktrail.propagation.rigid.correlation import correlate
 from masktrail.settings.regions import RigidOptions
@@ -40,9 +41,10 @@ def refine_labels(
     """
     check_frame_pair(frame, labels, previous_frame, previous_labels)
     labs = LabPair(to_lab(frame), to_lab(previous_frame))
+    now, before = (Segmented(each, segment_bounds(each)) for each in (labels, previous_labels))
     claims = [
-        carry_segment(label, labels == label, previous_labels == label, motion, labs)
-        for label, motion in sorted(motions.items())
+        carry_segment(label, now, before, motions[label], labs)
+        for label in sorted(motions.keys() & before.bounds.keys())
     ]
     claims = [claim for claim in claims if claim.rigidity >= options.least_rigidity]
     zoom = max(thesis_scale(labels.shape), 1)

@@ -61,6 +61,14 @@ def within(plane: Plane, window: Window) -> Plane:
     return plane[top : top + window.height, left : left + window.width]  # type: ignore[return-value]
 
 
+def frame_indices(
+    cells: NDArray[np.intp], window: Window, frame_shape: tuple[int, ...]
+) -> NDArray[np.intp]:
+    """From flat indices into a window to those into its frame."""
+    rows, columns = np.divmod(cells, window.width)
+    return np.asarray((rows + int(window.top)) * frame_shape[1] + columns + int(window.left))
+
+
 def mapped(bounds: Bounds, motion: Motion) -> Bounds:
     """The rectangle around the place to which `motion` takes another."""
     (xx, xy, x0), (yx, yy, y0), _ = motion.tolist()
