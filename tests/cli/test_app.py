@@ -1,3 +1,4 @@
+import errno
 import json
 import shlex
 import subprocess
@@ -86,6 +87,17 @@ def test_an_interrupt_ends_quietly(command, monkeypatch):
 
     monkeypatch.setattr("masktrail.jobs.methods.propagate_span", interrupted)
     assert command("propagate clip --mask truth -o run") == (130, "", "Interrupted.\n")
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EDQUOT])
+def test_a_full_disk_is_named_with_its_remedy(command, monkeypatch, number):
+    def full(*arguments):
+        raise OSError(number, "full")
+
+    monkeypatch.setattr("masktrail.runs.writer.write_mask", full)
+    status, _, err = command("propagate clip --mask truth -o run")
+    assert status == 2
+    assert err.endswith("Free some, and repeat the command.\n")
 
 
 def test_help_loads_no_heavy_library():

@@ -44,3 +44,10 @@ def test_a_truncated_video_keeps_its_frames_and_then_says_where_it_broke(squares
         with pytest.raises(masktrail.TruncatedVideoError, match=f"frame {len(results) - 1}\\."):
             masktrail.propagate_to_folder(video, masks, squares.run)
         assert len(list((squares.run / "masks").iterdir())) == len(results)
+
+    # The break is where it is, whichever frames are chosen.
+    sparse, where = masktrail.FrameRange(step=20), f"frame {len(results) - 1}\\."
+    with pytest.raises(masktrail.TruncatedVideoError, match=where):
+        list(masktrail.propagate(video, masks, frames=sparse))
+    with pytest.raises(masktrail.TruncatedVideoError, match=where):
+        masktrail.propagate_to_folder(video, masks, squares.run, frames=sparse)

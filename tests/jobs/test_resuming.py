@@ -3,6 +3,7 @@
 import errno
 import json
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,8 +15,11 @@ from PIL import Image
 
 import masktrail
 from masktrail.drawing import PALETTE
-from masktrail.jobs.run import Request, Watcher, write_run
+from masktrail.jobs.request import Request
+from masktrail.jobs.run import write_run
+from masktrail.jobs.watcher import Watcher
 from masktrail.media import open_source, write_mask
+from masktrail.runs import writer
 from masktrail.runs.claim import claim_folder
 
 # Short legs and frequent saves, so that a small clip meets all that a long one does.
@@ -72,6 +76,58 @@ def test_a_long_span_goes_on_from_its_last_waypoint(puppets, tmp_path, preset, s
     assert run("whole").reused_frames == 0
     assert outcome(tmp_path / "broken") == outcome(tmp_path / "whole")
     assert not list(tmp_path.rglob("*.npz"))
+
+
+DAMAGES = {
+    "empty": lambda data: b"",
+    "cut": lambda data: data[:-30],
+    "overwritten": lambda data: data[:999] + b"damage" + data[1005:],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES.values(), ids=DAMAGES)
+def test_damaged_checkpoints_are_made_again(squares, tmp_path, damage):
+    masks = {0: squares.truth[0], 1: squares.truth[1] == 1}
+    with pytest.raises(KeyboardInterrupt):
+        masktrail.propagate_to_folder(squares.video, masks, squares.run, progress=stop_at(12))
+    saved = list(squares.run.rglob("*.npz"))
+    assert len(saved) >= 2
+    for path in saved:
+        path.write_bytes(damage(path.read_bytes()))
+    for folder in (squares.run, tmp_path / "whole"):
+        masktrail.propagate_to_folder(squares.video, masks, folder)
+    assert outcome(squares.run) == outcome(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("lost", [slice(0, 1), slice(3, 4), slice(6, 7), slice(None)])
+def test_frames_that_the_record_has_lost_are_made_again(squares, lost):
+    masks = {0: squares.truth[0], 4: squares.truth[4]}
+    whole = masktrail.propagate_to_folder(squares.video, masks, squares.run).record
+    document = json.loads((squares.run / "run.json").read_text())
+    del document["frames"][lost]
+    (squares.run / "run.json").write_text(json.dumps(document))
+    assert masktrail.propagate_to_folder(squares.video, masks, squares.run).record == whole
+
+
+def test_a_kill_while_merges_relabel_leaves_nothing_that_passes_for_an_edit(
+    divided, tmp_path, monkeypatch
+):
+    (frames, truths), relabel, calls = divided, writer.relabel, []
+    settings = masktrail.Settings(use_fusion=False, new_objects=False, merge=True)
+
+    def copy_what_a_kill_would_leave(labels, into):
+        calls.append(into)
+        if len(calls) == 3:
+            shutil.copytree(tmp_path / "whole", tmp_path / "killed")
+        return relabel(labels, into)
+
+    monkeypatch.setattr(writer, "SAVE_INTERVAL_SECONDS", 0.0)
+    monkeypatch.setattr("masktrail.propagation.sweeper.LEG_FRAMES", 500)
+    monkeypatch.setattr(writer, "relabel", copy_what_a_kill_would_leave)
+    masktrail.propagate_to_folder(frames, {0: truths[0]}, tmp_path / "whole", settings)
+    assert not masktrail.open_run(tmp_path / "killed").record.complete
+    masktrail.propagate_to_folder(frames, {0: truths[0]}, tmp_path / "killed", settings)
+    assert outcome(tmp_path / "killed") == outcome(tmp_path / "whole")
 
 
 def test_the_span_in_focus_comes_first_and_changes_nothing(squares, tmp_path):

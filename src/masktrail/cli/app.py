@@ -1,5 +1,6 @@
 """The commands gathered into one program, and how that program ends."""
 
+import errno
 import logging
 import sys
 from collections.abc import Sequence
@@ -60,12 +61,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MasktrailError as error:
         return _refuse(str(error))
     except OSError as error:
-        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        return _refuse(_explain(error))
     finally:
         logger.removeHandler(notes)
     if status == INTERRUPTED_STATUS:
         note("Interrupted.")
     return int(status or 0)
+
+
+def _explain(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            "There is no space left for the output or in the temporary folder. "
+            "Free some, and repeat the command."
+        )
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
 
 
 def _refuse(message: str) -> int:

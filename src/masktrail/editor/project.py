@@ -11,7 +11,9 @@ from masktrail.editor.packing import Packed
 from masktrail.editor.pictures import Pictures
 from masktrail.editor.results import Results
 from masktrail.editor.tasks import LentSource, Task
-from masktrail.jobs.run import Request, Watcher, write_run
+from masktrail.jobs.request import Request
+from masktrail.jobs.run import write_run
+from masktrail.jobs.watcher import Watcher
 from masktrail.media import FrameSource
 from masktrail.media.selection import select_frames
 from masktrail.runs.edits import RunEdits

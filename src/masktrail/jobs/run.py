@@ -30,8 +30,6 @@ from masktrail.runs.record import (
 from masktrail.runs.writer import RunWriter
 from masktrail.settings import Settings
 
-__all__ = ["Progress", "Request", "Run", "Watcher", "claim_and_write_run", "write_run"]
-
 # Enough masks in waiting to ride out a slow write, and few enough to hold at any frame size.
 WRITE_QUEUE_DEPTH = 4
 
@@ -107,7 +105,7 @@ def write_run(
             writer.save()
     writer.remove_checkpoints_except(method.checkpoints)
     if record.truncated:
-        raise TruncatedVideoError(source.path, record.frames[-1].index + 1)
+        raise TruncatedVideoError(source.path, source.count())
     return Run(folder, record, reused_frames)
 
 
@@ -146,7 +144,7 @@ def _label_names(
             f"Choose from: {', '.join(map(str, sorted(gathered.ids)))}."
         )
     for label, given in (*gathered.names.items(), *request.labels.items()):
-        name = LabelName(given) if isinstance(given, str) else given
+        name = given if isinstance(given, LabelName) else LabelName(given)
         known = names.get(label, name)
         names[int(label)] = replace(name, colour=name.colour or known.colour)
     return dict(sorted(names.items()))

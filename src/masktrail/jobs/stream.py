@@ -9,7 +9,7 @@ from masktrail.cosegmentation.settings import CosegmentSettings
 from masktrail.jobs.methods import Earlier, Method, method_for
 from masktrail.jobs.request import Clip, Request, open_clip
 from masktrail.jobs.watcher import Meter
-from masktrail.media import TruncatedVideoError, Video, open_source
+from masktrail.media import FrameSource, TruncatedVideoError, Video, open_source
 from masktrail.propagation.merger import merged_throughout
 from masktrail.propagation.result import FrameResult
 from masktrail.settings import Settings
@@ -24,10 +24,10 @@ def stream_results(
     with closing(open_source(video)) as source:
         clip = open_clip(source, request, settings)
         merging = isinstance(settings, Settings) and settings.merges_earlier_frames
-        return _results(clip, method_for(clip, settings), merging)
+        return _results(source, clip, method_for(clip, settings), merging)
 
 
-def _results(clip: Clip, method: Method, merging: bool) -> Results:
+def _results(source: FrameSource, clip: Clip, method: Method, merging: bool) -> Results:
     with (
         closing(clip.source),
         TemporaryDirectory(prefix="masktrail-") as checkpoints,
@@ -36,6 +36,4 @@ def _results(clip: Clip, method: Method, merging: bool) -> Results:
         results = (step for step in steps if isinstance(step, FrameResult))
         yield from merged_throughout(results) if merging else results
         if clip.source.truncated:
-            raise TruncatedVideoError(
-                clip.source.path, clip.chosen.number(clip.source.count() - 1) + 1
-            )
+            raise TruncatedVideoError(source.path, source.count())

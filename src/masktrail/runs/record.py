@@ -3,7 +3,12 @@
 import hashlib
 import json
 import os
+import re
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from fractions import Fraction
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +29,8 @@ FORMAT_NAME = "masktrail-run"
 FORMAT_VERSION = 1
 # Too many to collide, and few enough for a folder's name where paths are short.
 DIGEST_DIGITS = 24
+COLOUR = re.compile("#[0-9a-fA-F]{6}")
+OPTIONAL_FIELDS = frozenset({"method", "selection"})
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,12 @@ class LabelName:
     name: str
     category: str | None = None
     colour: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and isinstance(self.category, str | None)):
+            raise InputError(f"Cannot name an id {self}. Give its name and class as text.")
+        if self.colour is not None and not COLOUR.fullmatch(str(self.colour)):
+            raise InputError(f"{self.name} has the colour {self.colour!r}. Write it as #rrggbb.")
 
 
 @dataclass(frozen=True)
@@ -171,7 +184,7 @@ def read_record(folder: Path) -> RunRecord | None:
             return None
         if fields["version"] <= FORMAT_VERSION:
             return _parse(fields)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (ArithmeticError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged. Run again into a new folder.") from error
     raise InputError(
         f"{path} has format version {fields['version']}, and this masktrail reads up to "
@@ -180,34 +193,32 @@ def read_record(folder: Path) -> RunRecord | None:
 
 
 def _parse(fields: dict[str, Any]) -> RunRecord:
-    # Names become paths, and run folders are passed around.
-    for entry in (*fields["keyframes"], *fields["frames"]):
-        if os.path.basename(entry["name"]) != entry["name"]:  # noqa: PTH119 (a tenth of Path's time)
-            raise ValueError(f"{entry['name']} is not a file name")
-    return RunRecord(
-        masktrail_version=fields["masktrail_version"],
-        source=SourceRecord(**fields["source"]),
-        settings=fields["settings"],
-        keyframes=[KeyframeRecord(**keyframe) for keyframe in fields["keyframes"]],
-        labels={int(label): LabelName(**name) for label, name in fields["labels"].items()},
-        colours=fields["colours"],
-        method=fields.get("method", "propagate"),
-        selection=FrameRange(**fields.get("selection", {})),
-        complete=fields["complete"],
-        truncated=fields["truncated"],
-        has_overlay=fields["has_overlay"],
-        new_objects=[NewObject(**new) for new in fields["new_objects"]],
-        merges=[Merge(**merge) for merge in fields["merges"]],
-        spans=[SpanRecord(**span) for span in fields["spans"]],
-        frames=[_parse_frame(**frame) for frame in fields["frames"]],
+    record = _validator()(fields)
+    if not (vars(record).keys() <= fields.keys() | OPTIONAL_FIELDS and _makes_sense(record)):
+        raise ValueError("a field is missing, or has an impossible value")
+    return record
+
+
+@cache
+def _validator() -> Callable[[Any], RunRecord]:
+    # Imported here, since a first run reads no record and can spare the time.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(RunRecord).validate_python
+
+
+def _makes_sense(record: RunRecord) -> bool:
+    source, frames = record.source, record.frames
+    names = [keyframe.name for keyframe in record.keyframes] + [frame.name for frame in frames]
+    return (
+        min(source.width, source.height) > 0
+        and Fraction(source.fps or 1) > 0
+        # Names become paths, and run folders are passed around.
+        and all(os.path.basename(name) == name for name in names)  # noqa: PTH119 (Path is slow)
+        and all(map(COLOUR.fullmatch, record.colours))
+        and all(frame.index in record.selection for frame in frames)
+        and all(before.index < after.index for before, after in pairwise(frames))
     )
-
-
-def _parse_frame(
-    index: int, confidence: float, label_confidence: dict[str, float], **rest: Any
-) -> FrameRecord:
-    by_id = {int(label): value for label, value in label_confidence.items()}
-    return FrameRecord(int(index), confidence=float(confidence), label_confidence=by_id, **rest)
 
 
 def _relative(path: Path, folder: Path) -> str:

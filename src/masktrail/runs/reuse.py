@@ -17,7 +17,11 @@ def reusable_spans(
     earlier frames, they depend on the later ones too.
     """
     finished = {span: _frames_of(previous, span) for span in spans if span in previous.spans}
-    intact = {span: each for span, each in finished.items() if all(map(files.is_intact, each))}
+    intact = {
+        span: frames
+        for span, frames in finished.items()
+        if _fill(frames, span, previous.selection.step) and all(map(files.is_intact, frames))
+    }
     if len(intact) == len(spans):
         return intact
     new_ids = {new.id for new in previous.new_objects}
@@ -34,6 +38,14 @@ def reusable_spans(
             reusable[span] = intact[span]
         unbroken &= holds
     return reusable
+
+
+def _fill(frames: list[FrameRecord], span: SpanRecord, step: int) -> bool:
+    """Whether the span has all its frames. A damaged record may have lost some."""
+    if not frames:
+        return False
+    stop = frames[-1].index + 1 if span.stop is None else span.stop
+    return len(frames) == len(range(span.start, stop, step))
 
 
 def _frames_of(record: RunRecord, span: SpanRecord) -> list[FrameRecord]:

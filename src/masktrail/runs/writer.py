@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from PIL import Image
@@ -56,6 +57,9 @@ class RunWriter:
         self.checkpoints = folder / WORK_FOLDER / record.conditions
         """Where the engine keeps the tracks that pass from one span to the next."""
         self.checkpoints.mkdir(exist_ok=True)
+        for path in self.checkpoints.iterdir():
+            if not _is_sound_archive(path):
+                path.unlink()
 
     def reuse(self, spans: Sequence[SpanRecord], settings: Settings) -> None:
         """Take over what still holds of the previous run, given all the spans of this one."""
@@ -113,15 +117,20 @@ class RunWriter:
 
     def merge_earlier_frames(self) -> None:
         """Apply every merge to the masks from before it."""
-        into = final_ids(self.record.merges)
-        for place, frame in enumerate(self.record.frames):
-            if into.keys() & frame.label_confidence.keys():
+        into, frames = final_ids(self.record.merges), self.record.frames
+        untouched = [frame for frame in frames if into.keys().isdisjoint(frame.label_confidence)]
+        if len(untouched) == len(frames):
+            return
+        # After a kill, a relabelled mask under its old checksum would pass for a user's edit.
+        write_record(self._folder, replace(self.record, spans=[], frames=untouched))
+        for place, frame in enumerate(frames):
+            if not into.keys().isdisjoint(frame.label_confidence):
                 path = self._files.mask_path(frame.name)
                 with Image.open(path) as picture:
                     labels = relabel(np.array(picture), into)
                 write_mask(path, labels, PALETTE)
                 by_id = merged_confidence(frame.label_confidence, into)
-                self.record.frames[place] = replace(
+                frames[place] = replace(
                     frame, label_confidence=by_id, checksum=checksum(path), present=ids_in(labels)
                 )
 
@@ -149,6 +158,14 @@ class RunWriter:
         overlay, video = self._folder / OVERLAY_FILE, self._source.path
         if video is None or video.resolve() != overlay.resolve():
             overlay.unlink(missing_ok=True)
+
+
+def _is_sound_archive(path: Path) -> bool:
+    try:
+        with ZipFile(path) as archive:
+            return archive.testzip() is None
+    except Exception:  # zipfile has half a dozen errors for damage.
+        return False
 
 
 def _rounded(confidence: float) -> float:
