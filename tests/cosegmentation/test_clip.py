@@ -1,3 +1,4 @@
+import sys
 import tempfile
 import threading
 import tracemalloc
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+import masktrail
 from masktrail.cosegmentation import clip
 from masktrail.cosegmentation.clip import cosegment_frames
 from masktrail.cosegmentation.seeker import Seeker
@@ -38,9 +40,9 @@ def jumps(scene):
 
 @pytest.fixture(scope="module")
 def run(quick):
-    def cosegment(frames, keyframes, progress=None, absent=None, **changes):
+    def cosegment(frames, keyframes, pulse=lambda done: None, absent=None, **changes):
         settings = replace(quick, **changes)
-        return list(cosegment_frames(open_source(frames), keyframes, settings, progress, absent))
+        return list(cosegment_frames(open_source(frames), keyframes, settings, pulse, absent))
 
     return cosegment
 
@@ -66,7 +68,9 @@ def test_motion_alone_follows_a_slow_object_and_loses_one_that_jumps(run, scene,
     frames, truths = scene(4, (2, RED, 40, 30, 40, 50, 3))
     assert least_j(run(frames, {0: truths[0]}, motion_only=True), truths, 2) > 0.85
     frames, truths = ([each[0], each[3]] for each in jumps)
-    assert least_j(run(frames, {0: truths[0]}, motion_only=True), truths, 2) < 0.2
+    lost = run(frames, {0: truths[0]}, motion_only=True)
+    assert least_j(lost, truths, 2) < 0.2
+    assert lost[1].label_confidence[2] < 0.2
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -182,19 +186,24 @@ def test_memory_does_not_grow_with_the_clip(quick, scene, monkeypatch):
     assert peaks[2] < 1.05 * peaks[1]
 
 
-def test_progress_rises_to_the_length(run, jumps):
+def test_progress_rises_towards_the_length(run, jumps):
     calls = []
-    run(jumps[0], {2: jumps[1][2]}, lambda *call: calls.append(call))
+    run(jumps[0], {2: jumps[1][2]}, calls.append)
     assert calls == sorted(calls)
-    assert sorted(set(calls)) == [(done, 4) for done in range(5)]
+    assert {int(done) for done in calls} == {0, 1, 2, 3}
 
 
-@pytest.mark.parametrize("calls", [2, 8, 15])
+@pytest.mark.parametrize("calls", [2, 8, 11])
 def test_progress_can_stop_the_work_and_nothing_is_left(run, jumps, tmp_path, monkeypatch, calls):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     threads, allowed = set(threading.enumerate()), list(range(calls))
+
+    def pulse(done):
+        assert sys.platform == "win32" or not list(tmp_path.iterdir()), "a kill would leave files"
+        allowed.pop()
+
     with pytest.raises(IndexError, match="pop from empty"):
-        run(jumps[0], {0: jumps[1][0]}, lambda *_: allowed.pop())
+        run(jumps[0], {0: jumps[1][0]}, pulse)
     assert not list(tmp_path.iterdir())
     assert set(threading.enumerate()) <= threads
 
@@ -202,12 +211,12 @@ def test_progress_can_stop_the_work_and_nothing_is_left(run, jumps, tmp_path, mo
 @pytest.mark.parametrize(
     ("keyframes", "cause"),
     [
-        ({}, "No mask shows an object"),
-        ({0: np.zeros((120, 176), np.uint8)}, "No mask shows an object"),
-        ({0: np.ones((12, 17), np.uint8)}, "of shape"),
+        ({}, "nothing to follow"),
+        ({0: np.zeros((120, 176), np.uint8)}, "empty"),
+        ({0: np.ones((17, 17), np.uint8)}, "does not fit"),
         ({9: np.ones((120, 176), np.uint8)}, "There is no frame 9"),
     ],
 )
-def test_unusable_keyframes_are_refused(run, jumps, keyframes, cause):
+def test_unusable_keyframes_are_refused(jumps, keyframes, cause):
     with pytest.raises(InputError, match=cause):
-        run(jumps[0], keyframes)
+        masktrail.cosegment(jumps[0], keyframes)

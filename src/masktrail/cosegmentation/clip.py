@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 import numpy as np
@@ -39,36 +37,32 @@ def cosegment_frames(
     source: FrameSource,
     keyframes: Mapping[int, Labels],
     settings: CosegmentSettings,
-    progress: Callable[[int, int | None], None] | None = None,
+    pulse: Callable[[float], None] = lambda frames: None,
     absent: Mapping[int, Collection[int]] | None = None,
 ) -> Iterator[Segmented]:
     """Every frame's labels, in order. The first comes only when the whole clip has been learnt.
 
-    `progress(done, total)` counts in frames, is called on the caller's thread, and may raise.
+    The keyframes lie in the clip, have its size and show an object. Until the first result, `pulse`
+    is told the frames' worth of work that is done. It is called on this thread, and may raise.
     `absent` gives, for keyframes, the ids that are declared not to be there.
     """
     given = Keyframes(keyframes, absent or {})
-    keys = given.starts(source.size_wh)
-    for number in (min(keyframes), max(keyframes)):
-        source.frame(number)  # Refuses a frame that is not there.
-    report = progress or (lambda done, total: None)
+    keys = given.starts()
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(TemporaryDirectory(prefix="masktrail-")))
+        footage = stack.enter_context(closing(Footage(source, settings)))
+        sightings = stack.enter_context(closing(Spool[Sighting]()))
         workers = ThreadPoolExecutor(usable_cores())
         stack.callback(workers.shutdown, cancel_futures=True)
-        footage = Footage(source, settings, folder / "surveys")
-        sightings = Spool[Sighting](folder / "sightings")
         learner = Learner(footage, given, settings, Seeker(settings, workers), sightings)
         surveying = stack.enter_context(closing(footage.survey(workers)))
         learning = stack.enter_context(closing(learner.learn(keys)))
         done = 0.0
-        report(0, footage.count)
         for share in chain(
             (SURVEY_SHARE for _ in surveying),
             (LEARNING_SHARE * part / settings.rounds for part in learning),
         ):
             done += share
-            report(int(done), footage.count)
+            pulse(done)
 
         def label_one(numbered: tuple[int, Image]) -> Segmented:
             number, frame = numbered
@@ -76,10 +70,7 @@ def cosegment_frames(
             return _segmented(number, frame, seen, given, settings)
 
         frames = stack.enter_context(closing(source.frames(0, footage.count)))
-        for result in in_order(workers, label_one, enumerate(frames)):
-            left = (footage.count - done) * (footage.count - 1 - result.index) / footage.count
-            report(int(footage.count - left), footage.count)
-            yield result
+        yield from in_order(workers, label_one, enumerate(frames))
 
 
 def _segmented(

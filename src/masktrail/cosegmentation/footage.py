@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import closing
 from itertools import chain
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -29,13 +28,16 @@ Result = TypeVar("Result")
 
 
 class Footage:
-    """Call `survey` before asking for moments."""
+    """Call `survey` before asking for moments, and `close` afterwards."""
 
-    def __init__(self, source: FrameSource, settings: CosegmentSettings, folder: Path) -> None:
+    def __init__(self, source: FrameSource, settings: CosegmentSettings) -> None:
         self.source, self.count = source, source.count()
         self.grid = working_grid(source.size_wh, settings.frame_cells)
         self._settings = settings
-        self._surveys = Spool[tuple[Survey, Pool]](folder)
+        self._surveys = Spool[tuple[Survey, Pool]]()
+
+    def close(self) -> None:
+        self._surveys.close()
 
     def survey(self, workers: Executor) -> Generator[None, None, None]:
         """Survey every frame, yielding once after each."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from masktrail.arrays import Labels, Mask, unlabelled_value
 from masktrail.cues.histogram import colour_bins, histogram, log_ratio
-from masktrail.errors import InputError
 from masktrail.graphcut import LabelCosts, label_pixels
 from masktrail.motion.pyramid import Pyramid, mask_cover, to_lab
 from masktrail.motion.window import Window, frame_window, resample
@@ -48,22 +47,15 @@ class Keyframes(NamedTuple):
         speaks = wanted.any() or not (objects.any() or absent)
         return Hint(wanted, (objects | zero if speaks else objects) & ~wanted)
 
-    def starts(self, size_wh: tuple[int, int]) -> dict[int, list[int]]:
+    def starts(self) -> dict[int, list[int]]:
         """For each id, the frames that its model starts from.
 
         They are those that outline it, or if none does, all that have strokes of it.
         """
         shown: dict[int, list[int]] = {}
         for number, labels in sorted(self.labels.items()):
-            if labels.shape != size_wh[::-1] or labels.dtype not in (np.uint8, np.uint16):
-                raise InputError(
-                    f"The mask of frame {number} is {labels.dtype} of shape {labels.shape}; "
-                    f"give uint8 or uint16 of shape {size_wh[::-1]}."
-                )
             for label in set(np.unique(labels).tolist()) - {0, unlabelled_value(labels)}:
                 shown.setdefault(label, []).append(number)
-        if not shown:
-            raise InputError("No mask shows an object. Label one, with an id other than 0.")
         return {
             label: [n for n in numbers if self.hint(n, label).is_outlined()] or numbers
             for label, numbers in sorted(shown.items())

@@ -84,19 +84,25 @@ class Seeker:
                 odds = np.where(given, np.float32(verdict), odds)
                 view = View(view.window, view.lab, np.where(given, verdict > 0, view.share))
         if not (odds > 0).any():
-            return _absent(choice.likeness)
+            return self._absent(choice.likeness)
 
         example = Example.of(moment, view, settings.lifted)._replace(energy=choice.energy)
         likeness = choice.overlap if settings.motion_only else _likeness(example, model, last)
         least = 0.0 if settings.motion_only else settings.least_likeness
         drawn = hint is not None and hint.wanted.any()
         if likeness <= least and not drawn:
-            return _absent(likeness)
+            return self._absent(likeness)
         sureness = _expected_overlap(odds) if settings.lifted else (3 + choice.overlap) / 4
         confidence = sureness * min(likeness / SURE_LIKENESS, 1)
         if settings.lifted and confidence < LEAST_CONFIDENCE and not drawn:
-            return _absent(likeness)
+            return self._absent(likeness)
         return Found(Sighting(view.window, odds, confidence), example)
+
+    def _absent(self, likeness: float) -> Found:
+        """The more the best proposal looks like the object, the less sure is its absence."""
+        # Motion alone cannot tell an object that has gone from one that it has lost.
+        sureness = 0.0 if self._settings.motion_only else max(1 - likeness / SURE_LIKENESS, 0)
+        return Found(Sighting.absent(sureness), None)
 
 
 def _likeness(example: Example, model: Model, last: Example) -> float:
@@ -104,11 +110,6 @@ def _likeness(example: Example, model: Model, last: Example) -> float:
     own = example.histograms.figure[:COLOURS]
     learnt, recent = (chi_square_kernel(own, k.histograms.figure[:COLOURS]) for k in (model, last))
     return max(learnt, (learnt + recent) / 2)
-
-
-def _absent(likeness: float) -> Found:
-    """The more the best proposal looks like the object, the less sure is its absence."""
-    return Found(Sighting.absent(max(1 - likeness / SURE_LIKENESS, 0)), None)
 
 
 def _expected_overlap(odds: Floats) -> float:

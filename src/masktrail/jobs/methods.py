@@ -150,17 +150,11 @@ class Cosegmentation(Method):
 
         if self._span in earlier.spans:
             return
-        source, started = self._clip.source, False
-
-        def prepared(done: int, total: int | None) -> None:
-            if not started:
-                meter.prepared(done)
-
+        source = self._clip.source
         meter.expect(source.count())
         given = {index: keyframe.labels for index, keyframe in self._keyframes.items()}
         absent = {index: keyframe.absent for index, keyframe in self._keyframes.items()}
-        for found in cosegment_frames(source, given, self._settings, prepared, absent):
-            started = True
+        for found in cosegment_frames(source, given, self._settings, meter.prepared, absent):
             by_id = found.label_confidence
             number = self._clip.chosen.number(found.index)
             yield FrameResult(number, found.labels, min(by_id.values(), default=1.0), by_id)
