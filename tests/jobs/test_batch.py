@@ -41,14 +41,16 @@ def test_runs_equal_those_made_one_by_one_and_need_no_worker_again(folders, squa
 
 def test_a_script_needs_no_main_guard(folders, tmp_path):
     script = tmp_path / "script.py"
-    script.write_text("import sys, masktrail\nprint(masktrail.batch(*sys.argv[1:]).failed)")
+    script.write_text(
+        "import sys, masktrail\nprint(masktrail.batch(*sys.argv[1:], names=['a']).failed)"
+    )
     assert subprocess.check_output([sys.executable, script, *folders], text=True) == "[]\n"
 
 
-def test_a_model_that_cannot_load_ends_the_batch(folders):
-    settings = masktrail.Settings(use_model=True, model=str(folders[1]))
-    with pytest.raises(masktrail.MasktrailError, match=r"config\.json|needs torch"):
-        masktrail.batch(*folders, settings, workers=1)
+def test_a_worker_that_can_do_no_video_ends_the_batch(folders, monkeypatch):
+    monkeypatch.setattr("masktrail.jobs.batch.version", lambda name: "0.0")
+    with pytest.raises(masktrail.MissingDependencyError, match="one version"):
+        masktrail.batch(*folders, workers=1)
 
 
 def test_mistakes_are_refused_before_anything_is_written(folders, squares):

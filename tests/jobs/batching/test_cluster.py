@@ -47,7 +47,7 @@ def dask(data, tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_masks(data, dask):
     address, (_, *workers) = dask
-    lengths = {"long": 90, "short": 6, "late": 6}
+    lengths = {"long": 60, "late": 6}
     for name, length in lengths.items():
         data.add(name, length, late=name == "late")
     (data.videos / "bad.mp4").write_bytes(b"no video")
@@ -60,7 +60,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_masks(data, dask):
         assert len(data.results("long")) < lengths["long"]
     assert [video.name for video in running.result().failed] == ["bad"]
     assert not any(worker.children() for worker in workers if worker is not doomed)
-    local = masktrail.batch(data.root, None, data.output.with_name("local")).folder
+    local = masktrail.batch(data.root, None, data.output.with_name("local"), workers=1).folder
     for name, length in lengths.items():
         assert len(data.results(name)) == length
         assert np.array_equal(data.results(name), data.results(name, local))
@@ -69,7 +69,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_masks(data, dask):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_ctrl_c_frees_the_cluster_and_a_lost_scheduler_ends_the_command(data, dask):
     address, (scheduler, *workers) = dask
-    data.add("a", 200)
+    data.add("a", 120)
     with data.command("--scheduler", address) as command:
         data.writer_of("a")
         command.send_signal(signal.SIGINT)

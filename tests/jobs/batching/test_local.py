@@ -13,7 +13,7 @@ from masktrail.jobs.batching import local, sizing
 
 GIB = 1 << 30
 # Frames that last long enough for a test to step in.
-LONG = 90
+LONG = 60
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
 

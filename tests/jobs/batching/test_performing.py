@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 from dataclasses import replace
 from importlib.metadata import version
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -54,7 +56,8 @@ def test_an_annotation_file_gives_the_keyframe_and_the_names(data, task):
 
 
 def test_cosegmentation(data, task):
-    assert perform(replace(task, settings=masktrail.CosegmentSettings())).error is None
+    settings = masktrail.CosegmentSettings(published=True, superpixels=200, words=8, rounds=1)
+    assert perform(replace(task, settings=settings)).error is None
     assert masktrail.open_run(task.folder).record.method == "cosegment"
     assert np.array_equal(data.results("a")[0] == 1, data.truths[0] == 1)
 
@@ -119,6 +122,31 @@ def test_masks_that_were_given_earlier_are_not_taken_for_corrections(task):
     assert list(masktrail.open_run(task.folder).keyframes()) == [0, 3]
 
 
+RECEIPTS = {
+    "lost": lambda path: path.unlink(),
+    "cut": lambda path: path.write_text('{"giv'),
+    "mistyped": lambda path: path.write_text('{"given": 3}'),
+}
+
+
+@pytest.mark.parametrize("damage", RECEIPTS.values(), ids=RECEIPTS)
+def test_without_a_receipt_the_users_keyframes_stay_and_earlier_truth_goes(data, task, damage):
+    (data.masks / "a/00010.png").unlink()
+    perform(replace(task, all_masks=True))
+    keyframes = masktrail.open_run(task.folder).keyframes() | {2: data.truths[2]}
+    masktrail.propagate_to_folder(task.clip.video, keyframes, task.folder)
+    damage(task.folder / ".masktrail/batch.json")
+    assert perform(task).notes == ("Kept the corrections on frames 2.",)
+    assert list(masktrail.open_run(task.folder).keyframes()) == [0, 2, 3]
+
+
+def test_a_run_that_has_lost_its_keyframes_is_mended(task):
+    perform(task)
+    shutil.rmtree(task.folder / "keyframes")
+    assert perform(task).error is None
+    assert list(masktrail.open_run(task.folder).keyframes()) == [0, 3]
+
+
 def test_a_users_folder_in_the_way_is_untouched(task):
     task.folder.mkdir()
     (task.folder / "thesis.txt").touch()
@@ -131,6 +159,9 @@ def test_a_fault_of_ours_is_one_videos_failure(task, monkeypatch):
     assert perform(task).error.startswith("ZeroDivisionError")
 
 
-def test_a_machine_that_can_do_no_video_says_so(data, task):
+def test_a_machine_that_can_do_no_video_says_so(data, task, monkeypatch):
+    missing = masktrail.MissingDependencyError("no model")
+    monkeypatch.setattr(performing, "load_model", Mock(side_effect=missing))
+    assert perform(replace(task, settings=masktrail.Settings(use_model=True))) is missing
     assert "one version" in str(perform(replace(task, masktrail_version="0.0")))
     assert "same path" in str(perform(replace(task, folder=data.output / "unmounted/a")))

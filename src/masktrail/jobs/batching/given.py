@@ -23,7 +23,12 @@ class Given(NamedTuple):
     masks: Masks
     """The same for a request: as files where those are used whole, so that colours are recorded."""
     names: dict[int, LabelName]
-    unused: int
+    covered: frozenset[int]
+    """The frames that have a mask, used or not."""
+
+    @property
+    def unused(self) -> int:
+        return len(self.covered) - len(self.keyframes)
 
 
 def read_given(source: FrameSource, clip: Clip, *, all_masks: bool) -> Given:
@@ -36,9 +41,8 @@ def read_given(source: FrameSource, clip: Clip, *, all_masks: bool) -> Given:
     gathered = gather_keyframes(source, masks, {}, {}, Settings())
     Cast.of(gathered.keyframes)  # Refuses masks that hold no object.
     keyframes = gathered.keyframes if all_masks else first_appearances(gathered.keyframes)
-    unused = len(placed) - len(keyframes)
     whole = keyframes == gathered.keyframes
-    return Given(keyframes, masks if whole else keyframes, gathered.names, unused)
+    return Given(keyframes, masks if whole else keyframes, gathered.names, frozenset(placed))
 
 
 def _lone_mask(folder: Path) -> Path | None:

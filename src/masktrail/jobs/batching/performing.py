@@ -3,7 +3,7 @@
 import functools
 import logging
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from filelock import FileLock, Timeout
 
 from masktrail.errors import InputError, MasktrailError, MissingDependencyError
-from masktrail.jobs.batching.given import read_given
+from masktrail.jobs.batching.given import Given, read_given
 from masktrail.jobs.batching.receipt import Receipt, digests, stamp
 from masktrail.jobs.batching.task import STOPPING_SECONDS, Task, VideoOutcome
 from masktrail.jobs.request import Request
@@ -24,6 +24,7 @@ from masktrail.media import FrameSource, open_source
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.sam2 import load_model
 from masktrail.runs.claim import LOCK_FILE, claim_folder
+from masktrail.runs.files import RunFiles
 from masktrail.runs.record import WORK_FOLDER, LabelName, RunRecord
 from masktrail.runs.stored import StoredRun
 from masktrail.settings import Settings
@@ -77,7 +78,7 @@ def _write(task: Task) -> VideoOutcome:
     with closing(open_source(task.clip.video)) as source, claim_folder(folder, source.path) as old:
         given = read_given(source, task.clip, all_masks=task.all_masks)
         receipt = Receipt(digests(given.keyframes), unused_masks=given.unused)
-        corrections = _corrections(folder, old, source, receipt.given)
+        corrections = _corrections(folder, old, source, given)
         names = given.names | {
             label: LabelName(f"{category} {label}", category)
             for label, category in task.clip.categories.items()
@@ -102,22 +103,31 @@ def _write(task: Task) -> VideoOutcome:
 
 
 def _corrections(
-    folder: Path, old: RunRecord | None, source: FrameSource, given: Mapping[str, str]
+    folder: Path, old: RunRecord | None, source: FrameSource, given: Given
 ) -> dict[int, Keyframe]:
     """The keyframes that the user has put in the run, on frames whose given mask is unchanged."""
-    receipt = Receipt.read(folder)
-    if old is None or receipt is None:
+    if old is None:
         return {}
-    stored = StoredRun(folder, old).keyframes()
-    corrected = {
-        int(number): stored[int(number)]
-        for number, digest in digests(stored).items()
-        if digest != receipt.given.get(number) == given.get(number)
-    }
-    if not corrected or old.source.fingerprint != source.fingerprint():
+    # A kill, or the user, may have left a keyframe without its picture.
+    files = RunFiles(folder, ())
+    whole = [
+        each for each in old.keyframes if not each.ids or files.keyframe_path(each.name).exists()
+    ]
+    stored = StoredRun(folder, replace(old, keyframes=whole)).keyframes()
+    if receipt := Receipt.read(folder):
+        now = digests(given.keyframes)
+        numbers = [
+            number
+            for number, digest in digests(stored).items()
+            if digest != receipt.given.get(number) == now.get(number)
+        ]
+    else:
+        # On the other frames, a user's keyframe cannot be told from truth that a batch gave.
+        numbers = sorted(stored.keys() - given.covered)
+    if not numbers or old.source.fingerprint != source.fingerprint():
         return {}
-    logger.warning("Kept the corrections on frames %s.", ", ".join(map(str, corrected)))
-    return corrected
+    logger.warning("Kept the corrections on frames %s.", ", ".join(map(str, numbers)))
+    return {number: stored[number] for number in numbers}
 
 
 def _wait_for_stopping_worker(folder: Path) -> None:

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from masktrail.errors import InputError
 from masktrail.jobs.batching.task import Task, VideoOutcome
 from masktrail.media import whole_file
@@ -19,7 +21,7 @@ RECEIPT_FILE = "batch.json"
 
 @dataclass(frozen=True)
 class Receipt:
-    given: dict[str, str]
+    given: dict[int, str]
     """A digest of each keyframe that came from the batch's masks, by frame number."""
     stamp: str | None = None
     """Of the task, once it is finished."""
@@ -30,8 +32,8 @@ class Receipt:
     @classmethod
     def read(cls, folder: Path) -> "Receipt | None":
         try:
-            return cls(**json.loads((folder / WORK_FOLDER / RECEIPT_FILE).read_bytes()))
-        except (OSError, TypeError, ValueError):
+            return _RECEIPT.validate_json((folder / WORK_FOLDER / RECEIPT_FILE).read_bytes())
+        except (OSError, ValueError):
             return None
 
     def write(self, folder: Path) -> None:
@@ -39,9 +41,12 @@ class Receipt:
             partial.write_text(json.dumps(asdict(self)), encoding="ascii")
 
 
-def digests(keyframes: Mapping[int, Keyframe]) -> dict[str, str]:
+_RECEIPT = TypeAdapter(Receipt)
+
+
+def digests(keyframes: Mapping[int, Keyframe]) -> dict[int, str]:
     return {
-        str(number): digest(hashlib.sha256(keyframe.labels.tobytes()).digest(), *keyframe.absent)
+        number: digest(hashlib.sha256(keyframe.labels.tobytes()).digest(), *keyframe.absent)
         for number, keyframe in keyframes.items()
     }
 
