@@ -191,3 +191,12 @@ def test_one_damaged_mask_ends_a_set_with_its_name(data_set):
     (predicted / "pair/00007.png").write_text("not a picture")
     with pytest.raises(masktrail.InputError, match=r"00007\.png"):
         masktrail.evaluate(predicted, truth)
+
+
+def test_a_set_without_a_truth_leaves_out_a_video_too_short_to_score(squares, tmp_path, caplog):
+    shutil.copytree(squares.masks, tmp_path / "set" / "long")
+    shutil.copytree(
+        squares.masks, tmp_path / "set" / "short", ignore=shutil.ignore_patterns("f?.*")
+    )
+    assert masktrail.evaluate(tmp_path / "set").videos.keys() == {"long"}
+    assert "short" in caplog.text

@@ -10,7 +10,7 @@ from masktrail.arrays import Labels
 from masktrail.errors import InputError
 from masktrail.jobs.crew import Crew, Mapper
 from masktrail.jobs.mask_folders import MaskFolder, paired_names, paired_videos, recorded_colours
-from masktrail.jobs.masked_video import MaskFitter
+from masktrail.jobs.masked_video import MaskFitter, mask_files
 from masktrail.jobs.watcher import Progress
 from masktrail.media import PathName
 from masktrail.metrics import Scores, ScoreSettings, TemporalSettings, temporal_consistency
@@ -20,6 +20,8 @@ from masktrail.metrics.overlap import areas_of
 from masktrail.metrics.scores import score_comparisons
 
 logger = logging.getLogger(__name__)
+
+Videos = dict[str, tuple[Path, list[Path]]]
 
 SAME_OBJECT = 0.5
 """Intersection over union above which a segment can have no other partner."""
@@ -50,6 +52,8 @@ def evaluate(
     truths, settings = truth_paths(truth), settings or ScoreSettings()
     temporal = temporal if truths else temporal or TemporalSettings()
     videos = paired_videos(Path(masks), truths, skip_missing=skip_missing)
+    if temporal and not truths and len(videos) > 1:
+        videos = _long_enough(videos, temporal.block) or videos
     clips = deque(Clip(*paths, settings, temporal) for paths in videos.values())
     with Crew(progress, sum(clip.work for clip in clips)) as crew:
         # Whole videos make the best shares of the work, when there are several.
@@ -60,6 +64,14 @@ def evaluate(
         else:
             scores = [clips[0].scores(crew, alone=False)]
     return scores[0] if "" in videos else over_videos(dict(zip(videos, scores, strict=True)))
+
+
+def _long_enough(videos: Videos, block: int) -> Videos:
+    """Without a truth a very short video has no score, which should not cost a set its scores."""
+    kept = {name: paths for name, paths in videos.items() if len(mask_files(paths[0])) >= block}
+    if kept and (short := [name for name in videos if name not in kept]):
+        logger.warning("Left out, with fewer than %d masks: %s.", block, ", ".join(short))
+    return kept
 
 
 def truth_paths(truth: PathName | Sequence[PathName] | None) -> list[Path]:

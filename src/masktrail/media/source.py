@@ -32,8 +32,8 @@ class TruncatedVideoError(InputError):
 
     def __str__(self) -> str:
         return (
-            f"{self.path} breaks off after frame {self.frames - 1}. The {self.frames} frames "
-            "up to there have their masks; the rest need a whole copy of the video."
+            f"{self.path} breaks off after frame {self.frames - 1}. The frames up to there "
+            "have their masks; the rest need a whole copy of the video."
         )
 
 
