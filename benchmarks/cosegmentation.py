@@ -4,10 +4,9 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import mean
-from tempfile import TemporaryDirectory
 
 import maxflow
 import numpy as np
@@ -108,8 +107,8 @@ def _counts(scores: list[masktrail.Scores]) -> list[str]:
 
 @contextmanager
 def _surveyed(frames: list[np.ndarray] | Path) -> Iterator[Footage]:
-    with TemporaryDirectory() as folder, ThreadPoolExecutor(usable_cores()) as workers:
-        footage = Footage(open_source(frames), CosegmentSettings(), Path(folder) / "surveys")
+    footage = Footage(open_source(frames), CosegmentSettings())
+    with closing(footage), ThreadPoolExecutor(usable_cores()) as workers:
         list(footage.survey(workers))
         yield footage
 

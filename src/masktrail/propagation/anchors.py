@@ -14,7 +14,7 @@ from masktrail.propagation.belief import CERTAIN, Belief, Estimate
 from masktrail.propagation.blending import mix
 from masktrail.propagation.finder import Finder
 from masktrail.propagation.follower import LOST_CERTAINTY, Follower
-from masktrail.propagation.track import FAINT, LIKENESS_AFTER_CUT, WHOLE, Track
+from masktrail.propagation.track import FAINT, LIKENESS_AFTER_CUT, Track
 from masktrail.settings import Settings
 
 TRACKER_TRUST = 0.4
@@ -79,7 +79,7 @@ def _is_mistaken(follower: Follower, label: int, found: Belief) -> bool:
     if found.lies_in(follower.tracks[label].belief):
         return False
     others = (
-        t for k, t in follower.tracks.items() if k == -label or (k > 0 and t.visibility > WHOLE)
+        t for k, t in follower.tracks.items() if k == -label or (k > 0 and t.visibility > FAINT)
     )
     return any(found.lies_in(track.belief) for track in others)
 
