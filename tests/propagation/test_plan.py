@@ -55,3 +55,11 @@ def test_a_fragment_borrows_the_nearest_fuller_keyframe_and_depends_on_it():
     assert wholes == [{}, {1: 16}, {1: 16}, {}]
     changed = plan_spans(given | {16: showing(21)}, Settings())
     assert changed[1].fingerprint != spans[1].fingerprint
+
+
+def test_an_object_that_approaches_is_no_fragment_of_its_near_self():
+    def showing(columns):
+        return Keyframe(np.uint8(np.arange(400) < columns)[None])
+
+    given = {index: showing(10 * 1.07**index) for index in range(0, 51, 10)}
+    assert not any(span.forward.wholes for span in plan_spans(given, Settings()))

@@ -14,8 +14,12 @@ from masktrail.settings import Settings
 
 FORWARD, BACKWARD = 1, -1
 
-FRAGMENT = 0.4
-"""A label that has less than this share of its area on another keyframe may be mostly hidden."""
+FRAGMENT, RECEDING = 0.5, 0.96
+"""A label is taken for mostly hidden if it has less than the first share of its area on another
+keyframe, after allowing the second for each frame between, as distance would shrink it."""
+
+SUDDEN_FRAMES = 12
+"""Over more frames than this, an object can approach until it has twenty times its area."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +105,9 @@ def _wholes(keyframes: Mapping[int, Keyframe]) -> dict[int, dict[int, int]]:
     for label, by_index in areas.items():
         indices, sizes = np.array(list(by_index.items())).T
         for index, size in by_index.items():
-            if len(fuller := indices[FRAGMENT * sizes > size]):
+            gaps = np.abs(indices - index)
+            expected = sizes * RECEDING**gaps * (gaps <= SUDDEN_FRAMES)
+            if len(fuller := indices[FRAGMENT * expected > size]):
                 wholes[index][label] = int(fuller[np.argmin(np.abs(fuller - index))])
     return wholes
 
