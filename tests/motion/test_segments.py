@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from masktrail.errors import InputError
-from masktrail.motion.segments import segment_ids, segment_motions
+from masktrail.motion.patches import segment_bounds
+from masktrail.motion.segments import segment_motions
 from masktrail.motion.window import STILL, affine
 from masktrail.synthetic import Scene
 from masktrail.synthetic.actors import Actor, Part
@@ -54,7 +55,7 @@ def test_flat_segments_stand_still_and_only_ids_of_both_frames_are_given(shape):
     previous = labels.copy()
     labels[0, :2], previous[0, :2] = (7, 255), (8, 255)
     motions = segment_motions(frame, labels, frame, previous)
-    assert segment_ids(labels) == [0, 7]
+    assert sorted(segment_bounds(labels)) == [0, 7]
     assert list(motions) == [0]
     assert motions[0] == pytest.approx(STILL)
 

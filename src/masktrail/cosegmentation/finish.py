@@ -1,10 +1,8 @@
 """From a winning proposal to the log-odds of every cell around it."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from masktrail.arrays import Floats
@@ -13,6 +11,7 @@ from masktrail.cosegmentation.choice import Choice
 from masktrail.cosegmentation.model import Example, Model, Moment, centre_of
 from masktrail.cosegmentation.planes import gather_planes
 from masktrail.cues.cohesion import STRAY_COST, strays
+from masktrail.cues.network import CueNetwork
 from masktrail.cues.view import View
 from masktrail.motion.window import Bounds, Window, resample
 
@@ -29,16 +28,16 @@ Weigh = Callable[[Floats, Window], Floats]
 """Gives log-odds for the planes of a window."""
 
 
-class Network(threading.local):
-    """Weighs the planes, with weights fitted to generated scenes. Each thread loads its own."""
+class Network(CueNetwork):
+    """Weighs the planes, with weights fitted to generated scenes."""
 
     def __init__(self, weights: Path = WEIGHTS) -> None:
-        self._network = cv2.dnn.readNetFromONNX(np.fromfile(weights, np.uint8))
+        super().__init__(weights)
 
     def __call__(self, planes: Floats, window: Window) -> Floats:
         """The mean of two opinions, one of them upside down, is steadier than either."""
-        self._network.setInput(np.array([planes, planes[:, ::-1, ::-1]]))
-        upright, turned = self._network.forward()[:, 0].clip(-CERTAIN, CERTAIN)
+        both = np.array([planes, planes[:, ::-1, ::-1]])
+        upright, turned = self.log_odds(both).clip(-CERTAIN, CERTAIN)
         return np.asarray((upright + turned[::-1, ::-1]) / 2, np.float32)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from masktrail.arrays import Labels, Mask, unlabelled_value
+from masktrail.arrays import Labels, Mask, ids_in, unlabelled_value
 from masktrail.cues.histogram import colour_bins, histogram, log_ratio
 from masktrail.graphcut import LabelCosts, label_pixels
 from masktrail.motion.pyramid import Pyramid, mask_cover, to_lab
@@ -54,7 +54,7 @@ class Keyframes(NamedTuple):
         """
         shown: dict[int, list[int]] = {}
         for number, labels in sorted(self.labels.items()):
-            for label in set(np.unique(labels).tolist()) - {0, unlabelled_value(labels)}:
+            for label in ids_in(labels):
                 shown.setdefault(label, []).append(number)
         return {
             label: [n for n in numbers if self.hint(n, label).is_outlined()] or numbers

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 from PIL import ExifTags
 
-from masktrail.arrays import Image
 from masktrail.media import FrameSource, list_pictures
-from masktrail.media.pictures import open_picture, readable
+from masktrail.media.pictures import encode_jpeg, open_picture, readable
 from masktrail.runs.stored import StoredRun
 
 # Where more quality no longer shows.
@@ -21,9 +19,13 @@ def frame_jpegs(run: StoredRun, source: FrameSource) -> Iterator[bytes]:
         files = list_pictures(source.path)
         for frame in run.record.frames:
             file = files[frame.name]
-            yield file.read_bytes() if _is_plain_jpeg(file) else _jpeg(source.frame(frame.index))
+            yield (
+                file.read_bytes()
+                if _is_plain_jpeg(file)
+                else encode_jpeg(source.frame(frame.index), JPEG_QUALITY)
+            )
     else:
-        yield from (_jpeg(picture) for _, picture in run.pictures(source))
+        yield from (encode_jpeg(picture, JPEG_QUALITY) for _, picture in run.pictures(source))
 
 
 def _is_plain_jpeg(path: Path) -> bool:
@@ -32,8 +34,3 @@ def _is_plain_jpeg(path: Path) -> bool:
         if picture.format != "JPEG" or picture.mode not in ("RGB", "L"):
             return False
         return bool(picture.getexif().get(ExifTags.Base.Orientation, 1) == 1)
-
-
-def _jpeg(picture: Image) -> bytes:
-    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()

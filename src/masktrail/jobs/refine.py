@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from masktrail.arrays import Image, Labels, unlabelled_value
+from masktrail.arrays import Image, Labels, ids_in, unlabelled_value
 from masktrail.errors import InputError
 from masktrail.jobs.masked_video import MaskedVideo, open_masked_video
 from masktrail.jobs.run import Run
 from masktrail.jobs.watcher import Progress
 from masktrail.media import PathName, Video, fit_mask
 from masktrail.metrics.region import region_similarity
-from masktrail.motion.segments import segment_ids, segment_motions
+from masktrail.motion.segments import segment_motions
 from masktrail.propagation.keyframes import Keyframe
 from masktrail.propagation.result import FrameResult
 from masktrail.propagation.rigid import refine_labels
@@ -88,7 +88,7 @@ def _results(
 
 def _agreement(labels: Labels, refined: Labels) -> dict[int, float]:
     """Another tool gives no confidence, so a mask is doubted as far as it had to be changed."""
-    ids = [label for label in segment_ids(labels) if label]
+    ids = ids_in(labels)
     return {label: region_similarity(labels == label, refined == label) for label in ids}
 
 

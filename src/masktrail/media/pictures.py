@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
+from masktrail.arrays import Image
 from masktrail.errors import InputError
 from masktrail.media.limits import SIZE_ADVICE, check_size
 
@@ -76,6 +77,11 @@ def open_picture(path: Path) -> ImageFile:
         picture.close()
         raise
     return picture
+
+
+def encode_jpeg(picture: Image, quality: int) -> bytes:
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
 def upright_size(picture: ImageFile) -> tuple[int, int]:

@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from masktrail.arrays import Doubles, Floats, Image, Labels, unlabelled_value
+from masktrail.arrays import Doubles, Floats, Image, Labels
 from masktrail.compiled import kernel
 from masktrail.errors import InputError
 from masktrail.motion.flow import LEAST_SIDE, dense_flow, fit_affine
@@ -113,14 +113,6 @@ def check_frame_pair(
             f"Frames of shapes {frame.shape} and {previous_frame.shape} do not fit masks of shapes "
             f"{labels.shape} and {previous_labels.shape}; give (H, W, 3) and (H, W)."
         )
-
-
-def segment_ids(labels: Labels) -> list[int]:
-    """The ids in a mask, 0 included, in rising order."""
-    flat = labels.ravel()
-    # Masks are long runs, so their first pixels are few.
-    ids = {int(flat[0]), *np.unique(flat[1:][flat[1:] != flat[:-1]]).tolist()}
-    return sorted(ids - {unlabelled_value(labels)})
 
 
 def _greys(frame: Image) -> Floats:

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from masktrail.arrays import Image, Labels
+from masktrail.media.tape import Tape
 from masktrail.motion.pyramid import Pyramid
 from masktrail.motion.segments import segment_motions
 from masktrail.occlusion.shapes import Shape, advance_shapes, start_shapes
 from masktrail.propagation.grid import frame_grid
 from masktrail.propagation.merging import Segments, find_merges
 from masktrail.propagation.result import FrameResult, Merge
-from masktrail.propagation.storage import Tape
 from masktrail.settings import Settings
 
 

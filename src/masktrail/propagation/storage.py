@@ -1,53 +1,27 @@
 """Beliefs and tracks on disk, so that memory stays flat and a span can start from its ends."""
 
 import dataclasses
-import os
-import pickle
-import tempfile
 import typing
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from masktrail.media.atomic import whole_file
+from masktrail.media.tape import Tape
 from masktrail.propagation.belief import Estimate
 from masktrail.propagation.track import Track
-
-Item = TypeVar("Item")
-
-
-class Tape(Generic[Item]):
-    """Items in a nameless temporary file, to be read back in any order."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._offsets: list[int] = []
-
-    def close(self) -> None:
-        self._file.close()
-
-    def append(self, item: Item) -> None:
-        self._offsets.append(self._file.seek(0, os.SEEK_END))
-        pickle.dump(item, self._file)
-
-    def __len__(self) -> int:
-        return len(self._offsets)
-
-    def __getitem__(self, index: int) -> Item:
-        self._file.seek(self._offsets[index])
-        return typing.cast(Item, pickle.load(self._file))
 
 
 class Spool(Tape[Estimate]):
     """Estimates, at half their size."""
 
-    def append(self, item: Estimate) -> None:
-        super().append(_with_precision(item, np.float16))
+    def append(self, item: Estimate) -> int:
+        return super().append(_with_precision(item, np.float16))
 
-    def __getitem__(self, index: int) -> Estimate:
-        return _with_precision(super().__getitem__(index), np.float32)
+    def __getitem__(self, place: int) -> Estimate:
+        return _with_precision(super().__getitem__(place), np.float32)
 
 
 def _with_precision(estimate: Estimate, dtype: type[np.floating[Any]]) -> Estimate:

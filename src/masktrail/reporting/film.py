@@ -18,6 +18,7 @@ from masktrail.arrays import Image, Labels
 from masktrail.drawing import overlay
 from masktrail.media import prefetch
 from masktrail.media.encodings import VP9
+from masktrail.media.pictures import encode_jpeg
 from masktrail.media.video_writer import Presentation, encode_video
 from masktrail.metrics.overlap import label_areas
 from masktrail.metrics.spool import Spool
@@ -71,7 +72,7 @@ def shoot_film(
             for ranking in rankings:
                 if position in ranking.positions:
                     still = _outlined(tinted, ranking.outlined(frame))
-                    film.stills[ranking.key, position] = _jpeg(still)
+                    film.stills[ranking.key, position] = encode_jpeg(still, STILL_QUALITY)
             yield _outlined(tinted, findings.truth(frame))
 
     rate = 8 * MOST_FILM_BYTES * FILM_FPS // max(len(record.frames), SHORT_RUN)
@@ -122,8 +123,3 @@ def _outlined(picture: Image, reference: Labels | None) -> Image:
     drawn = picture.copy()
     drawn[on_edge] = np.iinfo(np.uint8).max
     return drawn
-
-
-def _jpeg(picture: Image) -> bytes:
-    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, STILL_QUALITY))[1].tobytes()
